@@ -1,0 +1,110 @@
+"""The small, read-only view of the file system that analysis and policy are handed. No method raises or blocks."""
+
+from __future__ import annotations
+
+import os
+from stat import S_ISDIR, S_ISLNK, S_ISREG
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+MAX_LINKS = 40  # as the kernel, which then gives ELOOP
+MAX_PATH = 4096
+
+
+def is_within(path: str, folder: str) -> bool:
+    """Whether a normalised path is the folder or lies under it, by whole components."""
+    return path.startswith(folder) and (len(path) == len(folder) or path[len(folder)] == "/" or folder == "/")
+
+
+class Files:
+    """Paths are absolute. A view remembers the folders that it resolved, so use a new one for each call."""
+
+    __slots__ = ("_folders", "home")
+
+    def __init__(self, home: str) -> None:
+        self.home = home
+        self._folders: dict[str, str] = {}
+
+    def status(self, path: str) -> os.stat_result | None:
+        """The entry itself, not what a link points to."""
+        try:
+            return os.lstat(path)
+        except (OSError, ValueError):
+            return None
+
+    def exists(self, path: str) -> bool:
+        return self.status(path) is not None
+
+    def is_folder(self, path: str) -> bool:
+        return os.path.isdir(path)
+
+    def link_target(self, path: str) -> str | None:
+        found = self.status(path)
+        if found is None or not S_ISLNK(found.st_mode):
+            return None
+        try:
+            return os.readlink(path)
+        except OSError:
+            return None
+
+    def resolve(self, path: str, follow_last: bool = True) -> str:
+        """Where the kernel would end up: links and `..` in order, and parts that do not exist yet as typed."""
+        folder, _, name = path.rpartition("/")
+        if name in ("", ".", ".."):
+            return self._walk("", path) or "/"
+        real = self._folders.get(folder)
+        if real is None:
+            real = self._folders[folder] = self._walk("", folder)
+        return (self._walk(real, name) or "/") if follow_last else f"{real}/{name}"
+
+    def _walk(self, real: str, rest: str) -> str:
+        if len(rest) > MAX_PATH:
+            return os.path.normpath(f"/{real}/{rest}".replace("//", "/")).rstrip("/")
+        pending = rest.split("/")[::-1]
+        links = 0
+        while pending:
+            name = pending.pop()
+            if name == "..":
+                real = real.rpartition("/")[0]
+            elif name and name != ".":
+                step = f"{real}/{name}"
+                # What /dev/stdout and /proc/self point to depends on the process that asks.
+                target = None if step.startswith(("/dev/std", "/dev/fd", "/proc/")) else self.link_target(step)
+                if target is None or links == MAX_LINKS:
+                    real = step
+                else:
+                    links += 1
+                    pending += target.split("/")[::-1]
+                    real = "" if target.startswith("/") else real
+        return real
+
+    def note_resolved(self, folder: str) -> None:
+        """Spare the look-ups for a folder that is known to hold no link."""
+        self._folders[folder] = folder.rstrip("/")
+
+    def entries(self, folder: str) -> Iterator[tuple[str, bool]]:
+        """Each name in the folder, and whether it is a real folder and not a link to one."""
+        try:
+            with os.scandir(folder) as found:
+                for entry in found:
+                    yield entry.name, entry.is_dir(follow_symlinks=False)
+        except (OSError, ValueError):
+            return
+
+    def text(self, path: str, limit: int) -> str | None:
+        """A regular file's content, or None when it is anything else, unreadable or longer than the limit."""
+        try:
+            found = os.stat(path)
+            if not S_ISREG(found.st_mode) or found.st_size > limit:
+                return None
+            with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
+                return (file.read(limit) or b"").decode(errors="replace")
+        except (OSError, ValueError):
+            return None
+
+    def has_other_names(self, path: str) -> bool:
+        """Whether a hard link shares this file's content."""
+        found = self.status(path)
+        return found is not None and not S_ISDIR(found.st_mode) and found.st_nlink > 1

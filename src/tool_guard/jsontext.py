@@ -1,0 +1,37 @@
+"""JSON for the hook's path, where importing `json` (and with it `re` and `enum`) would double the cost of a call."""
+
+from __future__ import annotations
+
+from jiter import from_json
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_ESCAPES = {code: f"\\u{code:04x}" for code in range(32)} | {10: "\\n", 34: '\\"', 92: "\\\\"}
+
+
+def loads(data: bytes) -> Any:
+    """Parse strict JSON. A repeated key is ambiguous, so it raises ValueError like any other fault."""
+    return from_json(data, allow_inf_nan=False, catch_duplicate_keys=True)
+
+
+def dumps(value: object) -> bytes:
+    """One line of UTF-8 JSON. A lone surrogate, which no strict reader accepts, becomes `?`."""
+    return _text(value).encode(errors="replace")
+
+
+def _text(value: object) -> str:
+    if isinstance(value, str):
+        return f'"{value.translate(_ESCAPES)}"'
+    if value is None:
+        return "null"
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, int | float):
+        return repr(value)
+    if isinstance(value, dict):
+        return "{" + ",".join([f"{_text(str(key))}:{_text(item)}" for key, item in value.items()]) + "}"
+    if isinstance(value, list | tuple):
+        return "[" + ",".join(map(_text, value)) + "]"
+    raise TypeError(f"{type(value).__name__} has no JSON form")

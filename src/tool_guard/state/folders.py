@@ -1,0 +1,33 @@
+"""Where the guard keeps its own files, and the one way that they are replaced."""
+
+from __future__ import annotations
+
+import os
+
+
+def home_folder() -> str:
+    return os.path.normpath(os.path.expanduser("~"))
+
+
+def state_folder() -> str:
+    """Not XDG_STATE_HOME: a repository can set the hook's environment, and could then bring its own trust records."""
+    return f"{home_folder()}/.local/state/tool-guard"
+
+
+def make_private_folder(folder: str) -> None:
+    """Create a folder at or directly under the state folder, for the user's eyes only."""
+    os.makedirs(state_folder(), 0o700, exist_ok=True)
+    os.makedirs(folder, 0o700, exist_ok=True)
+
+
+def replace_file(path: str, data: bytes, mode: int = 0o600) -> None:
+    """Readers see the old content or the new, whole, even if this process is killed or the disk fills."""
+    draft = f"{path}.{os.urandom(6).hex()}.tmp"
+    try:
+        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
+            file.write(data)
+        os.replace(draft, path)
+    except OSError:
+        if os.path.exists(draft):
+            os.unlink(draft)
+        raise

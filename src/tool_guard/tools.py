@@ -1,0 +1,93 @@
+"""Each host's tools under one common name, and what their arguments mean."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Mapping
+
+
+class Tool:
+    """Describes a tool by the roles of its arguments, so that rules and guards hold for it.
+
+    Each keyword takes the name of an argument, or several names. An argument's value is a string or a list of them.
+    `like` is a common tool whose tier this one shares: with `like="Read"`, denying Read denies it too.
+    """
+
+    __slots__ = ("like", "roles")
+
+    def __init__(
+        self,
+        like: str = "",
+        *,
+        reads: str | Iterable[str] = (),
+        lists: str | Iterable[str] = (),
+        writes: str | Iterable[str] = (),
+        edits: str | Iterable[str] = (),
+        creates: str | Iterable[str] = (),
+        deletes: str | Iterable[str] = (),
+        moves: str | Iterable[str] = (),
+        command: str | Iterable[str] = (),
+        url: str | Iterable[str] = (),
+    ) -> None:
+        self.like = like
+        given = (
+            ("reads", reads),
+            ("lists", lists),
+            ("writes", writes),
+            ("edits", edits),
+            ("creates", creates),
+            ("deletes", deletes),
+            ("moves", moves),
+            ("command", command),
+            ("url", url),
+        )
+        self.roles: Mapping[str, str] = {
+            field: role
+            for role, fields in given
+            if fields
+            for field in ([fields] if isinstance(fields, str) else fields)
+        }
+
+
+# Common name -> what other hosts and libraries call the same tool.
+_ALIASES = {
+    "Bash": "shell run_shell_command exec_command local_shell shell_command run_terminal_cmd",
+    "Monitor": "",
+    "PowerShell": "",
+    "Read": "file_read read_file view view_image read_many_files",
+    "Write": "file_write write_file create",
+    "Edit": "file_edit edit_file replace str_replace strreplace",
+    "MultiEdit": "",
+    "NotebookEdit": "",
+    "Delete": "delete_file",
+    "apply_patch": "patch",
+    "Grep": "grep_search search_file_content rg",
+    "Glob": "list_directory list ls",
+    "WebFetch": "web_fetch",
+    "WebSearch": "web_search google_web_search",
+    "Agent": "task invoke_agent spawn_agent",
+    "Workflow": "",
+    "Skill": "activate_skill",
+    "CronCreate": "",
+    "ScheduleWakeup": "",
+    "SendMessage": "",
+    "EnterWorktree": "",
+    "ExitWorktree": "",
+}
+KNOWN_TOOLS = tuple(_ALIASES)
+_COMMON = {alias: name for name, aliases in _ALIASES.items() for alias in (name.lower(), *aliases.split())}
+
+# A host's own bookkeeping, in lower case. A policy's `default` never applies to it.
+BOOKKEEPING = frozenset(
+    """toolsearch structuredoutput askuserquestion enterplanmode exitplanmode taskcreate taskget tasklist taskupdate
+    taskstop taskoutput cronlist crondelete listagents mcptaskcheck reportfindings todowrite todoread readnotifications
+    update_topic write_todos enter_plan_mode exit_plan_mode list_background_processes read_background_output ask_user
+    update_plan report_intent update_todo read_bash stop_bash list_bash read_agent list_agents task_complete
+    question""".split()  # noqa: SIM905
+)
+
+
+def common_name(tool: str) -> str:
+    """`Read` for `read`, `view` or `file_read`. A tool that no host shares keeps its own name."""
+    return _COMMON.get(tool.lower(), tool)

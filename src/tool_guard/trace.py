@@ -1,0 +1,208 @@
+"""The record that the shell, program and language stages write to, and the way they hand work to each other."""
+
+from __future__ import annotations
+
+from os.path import normpath
+
+from tool_guard.model import BELOW, MAX_NESTING, UNKNOWN, Effect, LimitError, Part, Search, is_known
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection, Mapping, Sequence
+
+    from tool_guard.files import Files
+
+MAX_SCRIPT = 256 * 1024
+MAX_STEPS = 400_000
+STREAMS = frozenset(
+    ["/dev/null", "/dev/zero", "/dev/random", "/dev/urandom", "/dev/tty", "/dev/stdin", "/dev/stdout", "/dev/stderr"]
+)
+
+
+class Matched(str):
+    """An argument that a glob produced. `pattern` is the glob and `total` the number of its matches."""
+
+    pattern: str
+    total: int
+
+
+class Content(str):
+    """Unknown text that is the content of the file at the absolute `path`, as after `< file` or `cat file |`."""
+
+    path: str
+
+
+def content_of(path: str, gap: str = UNKNOWN) -> Content:
+    content = Content(gap)
+    content.path = path
+    return content
+
+
+class Pipe(str):
+    """The `/dev/fd/N` argument of a process substitution. `text` is what reading it gives."""
+
+    text: str
+
+
+class Command:
+    """A program about to start. `env` holds only what this call set; `stdin` is None when nothing is attached."""
+
+    __slots__ = ("argv", "cwd", "env", "stdin")
+
+    def __init__(self, argv: Sequence[str], cwd: str, env: Mapping[str, str], stdin: str | None = None) -> None:
+        self.argv = argv
+        self.cwd = cwd
+        self.env = env
+        self.stdin = stdin
+
+
+class Trace:
+    """Collects one call's effects. `part` and `remote` say where the effects being added come from.
+
+    The stages call each other only through `run`, `shell` and `code`, which `analysis` supplies.
+    Each of the three returns what the command prints, with gaps for what is not known.
+    """
+
+    def __init__(self, files: Files) -> None:
+        self.files = files
+        self.effects: list[Effect] = []
+        self.commands: list[Part] = []
+        self.part = Part("")
+        self.remote = ""
+        self._written: dict[str, str] = {}
+        self._links: dict[str, str] = {}
+        self._depth = 0
+        self._steps = 0
+
+    def run(self, command: Command, source: str = "") -> str:
+        """Judge a program that starts, as a part of its own. `source` is its text in the call, where it has one."""
+        raise NotImplementedError
+
+    def shell(self, script: str, command: Command) -> str:
+        """Judge a script run by a new shell, whose `$0`, `$1`... are `command.argv`."""
+        raise NotImplementedError
+
+    def code(self, language: str, text: str, command: Command) -> str:
+        """Judge code in another language, run with the arguments, folder and input of `command`."""
+        raise NotImplementedError
+
+    def add(self, kind: str, target: str, marks: Collection[str] = (), safer: str = "") -> None:
+        """Record an effect that is not on a path."""
+        self.effects.append(Effect(kind, target, self.part, marks, "", self.remote, None, safer))
+
+    def touch(
+        self, kind: str, path: str, cwd: str, marks: Collection[str] = (), search: Search | None = None, safer: str = ""
+    ) -> None:
+        """Record an effect on a path, which may be relative and may hold gaps. `~` is the caller's to expand."""
+        joined = self.absolute(path, cwd)
+        if BELOW in joined:
+            joined, _, name = joined.partition(BELOW)
+            marks = {*marks, "recursive", "bulk"}
+            if "/" in name or not is_known(name):
+                joined += UNKNOWN
+            else:
+                search = _narrowed(search, name)
+        elif isinstance(path, Matched) and kind == "delete" and _is_sweeping(path):
+            marks = {*marks, "bulk"}
+        target = real = joined
+        if joined[0] == "/":
+            # normpath would cancel a gap against a `..` that follows it.
+            target = "/" + normpath(joined).lstrip("/") if is_known(joined) or ".." not in joined else joined
+            real = target if self.remote else self.resolve(joined, kind != "delete" and "link" not in marks)
+        if (real in STREAMS or real.startswith("/dev/fd/")) and kind != "delete" and "link" not in marks:
+            return
+        if kind in ("write", "delete") and not self.remote and "create" not in marks:
+            self._written[real] = UNKNOWN
+        self.effects.append(Effect(kind, target, self.part, marks, real, self.remote, search, safer))
+
+    @staticmethod
+    def absolute(path: str, cwd: str) -> str:
+        """A path that starts with a gap may lead anywhere, so it is left as it is."""
+        if path and (path[0] == "/" or (not is_known(path[0]) and path[0] != BELOW)):
+            return path
+        return f"{cwd}/{path}"
+
+    def resolve(self, path: str, follow_last: bool = True) -> str:
+        """The real place of an absolute path, counting links that this call has made."""
+        if not is_known(path) and ".." in path:
+            return UNKNOWN
+        for _ in range(MAX_NESTING if self._links else 0):
+            moved = self._through_new_link(path, follow_last)
+            if moved is None:
+                break
+            path = moved
+            if path[0] != "/":
+                return path
+        return self.files.resolve(path, follow_last)
+
+    def _through_new_link(self, path: str, follow_last: bool) -> str | None:
+        names = path.split("/")
+        for end in range(2, len(names) + follow_last):
+            target = self._links.get(self.files.resolve("/".join(names[:end]), False))
+            if target is not None:
+                return "/".join([target, *names[end:]])
+        return None
+
+    def note_link(self, path: str, target: str) -> None:
+        """From here on, the absolute `path` leads to the absolute `target`."""
+        if path[0] == "/" and not self.remote:
+            self._links[self.resolve(path, False)] = target
+
+    def note_text(self, path: str, cwd: str, text: str) -> None:
+        """Say what a file that this call has just written holds, for when the call goes on to run it."""
+        joined = self.absolute(path, cwd)
+        if joined[0] == "/" and not self.remote:
+            self._written[self.resolve(joined)] = text
+
+    def text_of(self, path: str, cwd: str) -> str | None:
+        """What a file holds at this point of the call, gaps included. None when it cannot be read."""
+        if isinstance(path, Pipe):
+            return self.text(path.text)
+        joined = self.absolute(path, cwd)
+        if self.remote or not is_known(joined):
+            return None
+        real = self.resolve(joined)
+        written = self._written.get(real)
+        return self.files.text(real, MAX_SCRIPT) if written is None else written
+
+    def text(self, stream: str) -> str:
+        """The stream, or the text of the file that it stands for where that can be read."""
+        if isinstance(stream, Content):
+            found = self.text_of(stream.path, "/")
+            if found is not None:
+                return found
+        return stream
+
+    def step(self, count: int = 1) -> None:
+        """Count work, so that loops, functions and expansions cannot multiply it without end."""
+        self._steps += count
+        if self._steps > MAX_STEPS:
+            raise LimitError(f"the command expands to more than the limit of {MAX_STEPS:,} steps")
+
+    def __enter__(self) -> None:
+        """Go one level deeper: into a wrapper, a script, a function or a substitution."""
+        self._depth += 1
+        if self._depth > MAX_NESTING:
+            raise LimitError(f"the command nests deeper than the limit of {MAX_NESTING} levels")
+
+    def __exit__(self, *_: object) -> None:
+        self._depth -= 1
+
+
+_LEFTOVERS = frozenset(["log", "pyc", "pyo", "tmp", "bak", "orig", "rej", "o", "out", "swp", "class"])
+_MANY = 20
+
+
+def _is_sweeping(path: Matched) -> bool:
+    """`*` and `*.py` sweep a folder; `*.log` and `repro_*.py` pick out leftovers."""
+    stem, _, extension = path.pattern.rstrip("/").rpartition("/")[2].partition(".")
+    if extension in _LEFTOVERS:
+        return False
+    return path.total > _MANY or not stem.strip("*?")
+
+
+def _narrowed(search: Search | None, name: str) -> Search:
+    """The same search, over the files of one name."""
+    base = search or Search()
+    include = base.include if name in ("", "*") else (name,)
+    return Search(base.patterns, base.syntax, base.ignore_case, include, base.exclude)

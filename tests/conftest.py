@@ -1,0 +1,69 @@
+"""Fixtures shared by every test: a throw-away home with a small project in it."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
+settings.load_profile("seeded")
+
+SCRATCH = Path(__file__).parent.parent / ".scratch"
+FILES = {
+    "README.md": "# App\n",
+    "package.json": "{}\n",
+    "src/app.py": "print('hi')\n",
+    "src/server.ts": "listen(3000)\n",
+    "docs/index.md": "",
+    "build/app.js": "",
+    "memory/tasks.md": "",
+    ".env": "API_TOKEN=0000\n",
+    ".gitignore": "build/\n.env\n",
+}
+
+
+@pytest.fixture
+def home(monkeypatch):
+    """An empty HOME with no setting of the real user's. It is outside the temp folder, which policies treat apart."""
+    SCRATCH.mkdir(exist_ok=True)
+    base = Path(tempfile.mkdtemp(dir=SCRATCH, prefix="test-")).resolve()
+    (base / "home").mkdir()
+    (base / "tmp").mkdir()
+    for name in list(os.environ):
+        if name.startswith(("XDG_", "CLAUDE", "CODEX", "GEMINI", "COPILOT", "SAFE_AGENT", "GIT_")):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(base / "home"))
+    monkeypatch.setenv("TMPDIR", str(base / "tmp"))
+    yield base / "home"
+    shutil.rmtree(base, ignore_errors=True)
+
+
+@pytest.fixture
+def project(home, monkeypatch):
+    """A small git project with no policy, as the working folder."""
+    root = home / "project"
+    for name, text in FILES.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(text)
+    subprocess.run(["git", "init", "-q"], cwd=root, check=True)
+    monkeypatch.chdir(root)
+    return root
+
+
+@pytest.fixture
+def cli(project):
+    """Runs the installed `tool-guard` in the project, with a bare environment."""
+
+    def run(*arguments, input="", cwd=project, env=None):
+        bare = {name: os.environ[name] for name in ("HOME", "TMPDIR", "PATH")} | {"LANG": "C.UTF-8"} | (env or {})
+        program = Path(sys.executable).with_name("tool-guard")
+        return subprocess.run(
+            [program, *map(str, arguments)], input=input, cwd=cwd, env=bare, capture_output=True, text=True, timeout=120
+        )
+
+    return run

@@ -1,0 +1,33 @@
+"""Programs that some tests need. Without one a test skips and says why; in CI it fails."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+HOST_PROGRAMS = Path(__file__).parent / "real_hosts" / "node_modules" / ".bin"
+
+
+def missing(reason):
+    if os.environ.get("CI"):
+        pytest.fail(f"CI must run this test, but {reason}")
+    pytest.skip(reason)
+
+
+def program(name):
+    return shutil.which(name) or missing(f"`{name}` is not installed")
+
+
+def npm_program(name):
+    """A program from the npm packages pinned in tests/real_hosts."""
+    path = HOST_PROGRAMS / name
+    return str(path) if path.exists() else missing(f"`{name}` is not installed: run `make hosts`")
+
+
+def bubblewrap():
+    path = program("bwrap")
+    if subprocess.run([path, "--ro-bind", "/", "/", "--unshare-all", "true"], capture_output=True).returncode:
+        missing("bubblewrap cannot create namespaces here")
+    return path
