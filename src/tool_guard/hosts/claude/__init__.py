@@ -1,0 +1,73 @@
+"""Claude Code's hook events and replies."""
+
+from __future__ import annotations
+
+import os
+
+from tool_guard.hosts.event import Event, folder_field, object_field, text_field
+from tool_guard.model import Call
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from tool_guard.hosts.event import Kind, Payload, Reply
+
+_RESULTS = {"PostToolUse": "ran", "PostToolUseFailure": "failed", "PermissionDenied": "refused"}
+# Event -> its kind, and the field that holds its detail.
+_EVENTS: dict[str, tuple[Kind, str]] = {
+    "PreToolUse": ("call", ""),
+    "UserPromptSubmit": ("prompt", "prompt"),
+    # Unlike UserPromptSubmit, this never fires for a prompt that the model scheduled or forwarded.
+    "UserPromptExpansion": ("command", "command_args"),
+    "SessionStart": ("start", "source"),
+    "SessionEnd": ("end", "reason"),
+    "ConfigChange": ("settings", "file_path"),
+}
+_OUR_COMMAND = ("tool-guard", "tool-guard:tool-guard")
+
+
+def read(payload: Payload) -> Event:
+    name = text_field(payload, "hook_event_name", required=True)
+    kind, field = ("result", "") if name in _RESULTS else _EVENTS.get(name, ("other", ""))
+    if kind == "command" and payload.get("command_name") not in _OUR_COMMAND:
+        kind = "other"
+    cwd = folder_field(payload, "cwd")
+    call = None
+    if kind in ("call", "result"):
+        tool = text_field(payload, "tool_name", required=True)
+        call = Call(tool, object_field(payload, "tool_input"), cwd, text_field(payload, "agent_type") or None)
+    project = os.environ.get("CLAUDE_PROJECT_DIR", "")
+    return Event(
+        kind,
+        name,
+        text_field(payload, "session_id"),
+        cwd,
+        project=project if project.startswith("/") else "",
+        call=call,
+        call_id=text_field(payload, "tool_use_id"),
+        detail=text_field(payload, field) if field else _RESULTS.get(name, ""),
+        transcript=text_field(payload, "transcript_path"),
+        process=os.environ.get("CLAUDE_PID", ""),
+        can_ask=True,
+        can_rewrite=True,
+    )
+
+
+def write(event: Event, reply: Reply) -> dict[str, Any] | None:
+    answer: dict[str, Any] = {}
+    specific: dict[str, Any] = {}
+    if event.kind != "call":
+        if reply.verdict == "deny":
+            answer = {"decision": "block", "reason": reply.reason}
+    elif reply.verdict != "defer":  # Claude Code's own `defer` pauses the run
+        specific = {"permissionDecision": reply.verdict, "permissionDecisionReason": reply.reason}
+    if reply.input is not None:
+        specific["updatedInput"] = reply.input
+    if reply.context:
+        specific["additionalContext"] = reply.context
+    if specific:
+        answer["hookSpecificOutput"] = {"hookEventName": event.name, **specific}
+    if reply.notice:
+        answer["systemMessage"] = reply.notice
+    return answer or None

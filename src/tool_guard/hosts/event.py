@@ -1,0 +1,135 @@
+"""What a host reports and what the hook answers, in no host's dialect."""
+
+from __future__ import annotations
+
+from tool_guard.model import InputError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from typing import Any, Literal, Protocol, TypeAlias
+
+    from tool_guard.model import Call, Verdict
+
+    Payload: TypeAlias = Mapping[str, Any]
+    Kind: TypeAlias = Literal["call", "result", "prompt", "command", "start", "end", "settings", "other"]
+
+    class Host(Protocol):
+        """The module `tool_guard.hosts.<name>`."""
+
+        def read(self, payload: Payload) -> Event:
+            """Raises InputError for a payload of the wrong shape."""
+
+        def write(self, event: Event, reply: Reply) -> dict[str, Any] | None:
+            """The JSON to print, if any. Called for every event, with an empty reply too."""
+
+
+class Event:
+    """One run of the hook. `name` is the host's own word for it, and `detail` depends on the kind:
+
+    call      a tool is about to run
+    result    it is over: `ran`, `failed`, or `refused` by the host
+    prompt    text reaches the model, and the model may have written it
+    command   the words after `/tool-guard`, which only the user can have typed
+    start     `startup`, `resume`, `clear`, `compact` or `fork`
+    end       the reason: `clear` when the conversation is discarded
+    settings  the path of a settings file that has changed
+
+    `parent_id` names the call that this one is a second report of. `process` identifies the running host.
+    """
+
+    __slots__ = (
+        "call",
+        "call_id",
+        "can_ask",
+        "can_rewrite",
+        "cwd",
+        "detail",
+        "kind",
+        "name",
+        "parent_id",
+        "process",
+        "project",
+        "session",
+        "transcript",
+    )
+
+    def __init__(
+        self,
+        kind: Kind,
+        name: str,
+        session: str,
+        cwd: str,
+        *,
+        project: str = "",
+        call: Call | None = None,
+        call_id: str = "",
+        parent_id: str = "",
+        detail: str = "",
+        transcript: str = "",
+        process: str = "",
+        can_ask: bool = False,
+        can_rewrite: bool = False,
+    ) -> None:
+        self.kind = kind
+        self.name = name
+        self.session = session
+        self.cwd = cwd
+        self.project = project or cwd
+        self.call = call
+        self.call_id = call_id
+        self.parent_id = parent_id
+        self.detail = detail
+        self.transcript = transcript
+        self.process = process
+        self.can_ask = can_ask
+        self.can_rewrite = can_rewrite
+
+
+class Reply:
+    """`deny` blocks the call, prompt or change, and `reason` is the whole text to show for it.
+
+    The verdict is `ask` only if the event `can_ask`, and `input` (all of the tool's new input) is set only if it
+    `can_rewrite`. `notice` is for the user and `context` for the model, where the host has a way to pass them on.
+    """
+
+    __slots__ = ("context", "input", "notice", "reason", "verdict")
+
+    def __init__(
+        self,
+        verdict: Verdict = "defer",
+        reason: str = "",
+        *,
+        input: Mapping[str, Any] | None = None,
+        notice: str = "",
+        context: str = "",
+    ) -> None:
+        self.verdict = verdict
+        self.reason = reason
+        self.input = input
+        self.notice = notice
+        self.context = context
+
+
+def text_field(payload: Payload, key: str, required: bool = False) -> str:
+    """A string, which is empty when an optional field is absent or null."""
+    value = payload.get(key)
+    if required and value in (None, ""):
+        raise InputError(f"`{key}` is missing")
+    if not isinstance(value, str | None):
+        raise InputError(f"`{key}` must be a string")
+    return value or ""
+
+
+def object_field(payload: Payload, key: str) -> dict[str, Any]:
+    value = payload.get(key)
+    if not isinstance(value, dict):
+        raise InputError(f"`{key}` must be an object" if key in payload else f"`{key}` is missing")
+    return value
+
+
+def folder_field(payload: Payload, key: str) -> str:
+    folder = text_field(payload, key, required=True)
+    if folder[0] != "/" or "\0" in folder:
+        raise InputError(f"`{key}` must be an absolute path")
+    return folder
