@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from os.path import normpath
 
+from tool_guard.files import is_within
 from tool_guard.model import BELOW, MAX_NESTING, UNKNOWN, Effect, LimitError, Part, Search, is_known
 
 TYPE_CHECKING = False
@@ -30,12 +31,17 @@ class Content(str):
     """Unknown text that is the content of the file at the absolute `path`, as after `< file` or `cat file |`."""
 
     path: str
+    judged = False  # whether the read that produced it is already among the effects
 
 
 def content_of(path: str, gap: str = UNKNOWN) -> Content:
     content = Content(gap)
     content.path = path
     return content
+
+
+class Split(str):
+    """An argument with a gap that was not quoted, so that it may become several arguments, options among them."""
 
 
 class Pipe(str):
@@ -56,6 +62,24 @@ class Command:
         self.stdin = stdin
 
 
+class Following:
+    """What cannot be worked out in a script on disk is just the project's code at work. What is seen still counts."""
+
+    __slots__ = ("_effects", "_start")
+
+    def __init__(self, effects: list[Effect]) -> None:
+        self._effects = effects
+        self._start = len(effects)
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, *_: object) -> None:
+        for effect in self._effects[self._start :]:
+            if effect.kind in ("opaque", "unparsed", "unknown"):
+                effect.kind, effect.target = "run", "the project's own code"
+
+
 class Trace:
     """Collects one call's effects. `part` and `remote` say where the effects being added come from.
 
@@ -71,6 +95,7 @@ class Trace:
         self.remote = ""
         self._written: dict[str, str] = {}
         self._links: dict[str, str] = {}
+        self._scratch: set[str] = set()
         self._depth = 0
         self._steps = 0
 
@@ -111,9 +136,26 @@ class Trace:
             real = target if self.remote else self.resolve(joined, kind != "delete" and "link" not in marks)
         if (real in STREAMS or real.startswith("/dev/fd/")) and kind != "delete" and "link" not in marks:
             return
+        if kind == "delete" and self._scratch:
+            marks = self._sparing_scratch(real, marks)
         if kind in ("write", "delete") and not self.remote and "create" not in marks:
             self._written[real] = UNKNOWN
         self.effects.append(Effect(kind, target, self.part, marks, real, self.remote, search, safer))
+
+    def note_scratch(self, path: str) -> None:
+        """This call made the folder under a fresh name, so that removing it again loses nothing."""
+        self._scratch.add(self.resolve(path))
+
+    def _sparing_scratch(self, real: str, marks: Collection[str]) -> Collection[str]:
+        if "move" in marks:
+            self._scratch.clear()  # older files may be in there now
+        elif is_known(real) and any(is_within(real, folder) for folder in self._scratch):
+            return ()
+        return marks
+
+    def following(self) -> Following:
+        """For `with`, around a script of the project's that is read from disk."""
+        return Following(self.effects)
 
     @staticmethod
     def absolute(path: str, cwd: str) -> str:
@@ -164,6 +206,13 @@ class Trace:
         real = self.resolve(joined)
         written = self._written.get(real)
         return self.files.text(real, MAX_SCRIPT) if written is None else written
+
+    def written(self, path: str, cwd: str) -> str | None:
+        """What this call has put in the file, or None when it has left the file alone."""
+        if not self._written or self.remote:
+            return None
+        joined = self.absolute(path, cwd)
+        return self._written.get(self.resolve(joined)) if joined[0] == "/" else None
 
     def text(self, stream: str) -> str:
         """The stream, or the text of the file that it stands for where that can be read."""
