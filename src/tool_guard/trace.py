@@ -138,7 +138,7 @@ class Trace:
             return
         if kind == "delete" and self._scratch:
             marks = self._sparing_scratch(real, marks)
-        if kind in ("write", "delete") and not self.remote and "create" not in marks:
+        if kind in ("write", "delete") and not self.remote and "create" not in marks and "mode" not in marks:
             self._written[real] = UNKNOWN
         self.effects.append(Effect(kind, target, self.part, marks, real, self.remote, search, safer))
 

@@ -1,1 +1,1 @@
-
+"""What a call does: joins the shell, program and language stages."""

@@ -1,0 +1,137 @@
+"""From a tool call to its effects."""
+
+from __future__ import annotations
+
+from tool_guard.model import MAX_COMMAND, Analysis, InputError, LimitError, Part
+from tool_guard.tools import BOOKKEEPING, common_name
+from tool_guard.trace import Command, Trace
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
+
+    from tool_guard.files import Files
+    from tool_guard.model import Call
+    from tool_guard.tools import Tool
+
+_PATH_FIELDS = ("file_path", "path", "filePath", "notebook_path", "absolute_path", "target_file", "paths")
+_FOLDER_FIELDS = ("workdir", "dir_path", "cwd", "working_directory")
+# Tools that act on the path they are given -> that effect.
+_FILE_TOOLS = {
+    "Read": ("read", ()),
+    "Write": ("write", ()),
+    "Edit": ("write", ("edit",)),
+    "MultiEdit": ("write", ("edit",)),
+    "NotebookEdit": ("write", ("edit",)),
+    "Delete": ("delete", ()),
+}
+
+
+def analyse(
+    call: Call, files: Files, tools: Mapping[str, Tool] | None = None, programs: Mapping[str, str] | None = None
+) -> Analysis:
+    """`tools` describes the caller's own tools, and `programs` holds added program descriptions by name."""
+    if not isinstance(call.input, dict) and not hasattr(call.input, "items"):
+        raise InputError(f"the input of {call.tool} must be an object, not {type(call.input).__name__}")
+    tool = common_name(call.tool)
+    own = tools.get(call.tool) if tools else None
+    if own is None and tool in _FILE_TOOLS:
+        trace = Trace(files)
+        subject = _file_call(call, tool, trace)
+    elif own is None and tool.lower() in BOOKKEEPING:
+        return Analysis(tool, "", (), ())
+    else:
+        from tool_guard.analysis.runner import Runner
+
+        trace = Runner(files, programs)
+        if own is None and tool == "Bash":
+            subject = shell_call(call, ("command", "cmd"), trace)
+        else:
+            from tool_guard.analysis.other_tools import other_call
+
+            tool, subject = other_call(call, tool, own, trace)
+    return Analysis(tool, subject, trace.commands, trace.effects)
+
+
+def texts(call: Call, fields: Sequence[str], required: bool = True) -> list[str]:
+    """Every string under these names. Each is judged, since hosts differ in which one they act on."""
+    found: list[str] = []
+    for field in fields:
+        value = call.input.get(field)
+        if isinstance(value, str):
+            found.append(value)
+        elif isinstance(value, list | tuple) and all(isinstance(item, str) for item in value):
+            found += value
+        elif hasattr(value, "__fspath__"):
+            found.append(str(value))
+        elif value is not None:
+            raise InputError(f"`{field}` of {call.tool} must be a string, not {type(value).__name__}")
+    if required and not found:
+        raise InputError(f"{call.tool} needs `{fields[0]}`")
+    return found
+
+
+def touch(trace: Trace, call: Call, kind: str, path: str, marks: Sequence[str] = ()) -> None:
+    """Record a tool's effect on a path, under each reading that a host may give it."""
+    for reading in readings(path, call, trace):
+        trace.touch(kind, reading, call.cwd, marks)
+
+
+def readings(path: str, call: Call, trace: Trace) -> list[str]:
+    if not path or "\0" in path:
+        raise InputError(f"the path given to {call.tool} is empty or holds a NUL")
+    if path == "~" or path[:2] == "~/":
+        path = trace.files.home + path[1:]
+    elif path[:7] == "file://":
+        from tool_guard.programs.routines.network import file_in
+
+        path = file_in(path) or path
+    if ".." not in path:
+        return [path]
+    # After a link, `..` leads elsewhere for the kernel than for a host that tidies the path first.
+    from os.path import normpath
+
+    whole = trace.absolute(path, call.cwd)
+    return [path] if trace.resolve(whole) == trace.resolve(normpath(whole)) else [path, normpath(whole)]
+
+
+def _file_call(call: Call, tool: str, trace: Trace) -> str:
+    kind, marks = _FILE_TOOLS[tool]
+    paths = texts(call, (*_PATH_FIELDS, "include") if call.tool == "read_many_files" else _PATH_FIELDS)
+    for path in paths:
+        trace.part = Part(f"{tool} {path}")
+        if call.tool == "read_many_files":
+            from tool_guard.programs.routines.git import glob_as_path
+
+            touch(trace, call, kind, glob_as_path(path), ("recursive",))
+        else:
+            # An edit of nothing creates the file.
+            touch(trace, call, kind, path, () if call.input.get("old_string") == "" else marks)
+    return paths[0]
+
+
+def shell_call(call: Call, fields: Sequence[str], trace: Trace) -> str:
+    scripts = [_script(call, field) for field in fields if call.input.get(field) is not None]
+    if not scripts:
+        raise InputError(f"{call.tool} needs `{fields[0]}`")
+    cwd = call.cwd
+    if len(call.input) > 1:
+        for folder in texts(call, _FOLDER_FIELDS, required=False)[:1]:
+            cwd = trace.absolute(readings(folder or ".", call, trace)[-1], cwd)
+    for script in scripts:
+        if len(script) > MAX_COMMAND:
+            raise LimitError("the command is longer than the limit of 1 MB")
+        trace.part = Part(script)
+        trace.shell(script, Command(("bash",), cwd, {}))
+    return scripts[0]
+
+
+def _script(call: Call, field: str) -> str:
+    value = call.input[field]
+    if isinstance(value, str):
+        return value
+    if call.tool == "Bash":
+        raise InputError(f"`{field}` of Bash must be a string, not {type(value).__name__}")
+    import shlex
+
+    return shlex.join(texts(call, (field,)))

@@ -1,0 +1,202 @@
+"""The effects of tools that are neither the shell nor a plain read or write of one file."""
+
+from __future__ import annotations
+
+from tool_guard.analysis.calls import readings, shell_call, texts, touch
+from tool_guard.model import BELOW, UNKNOWN, Part, Search
+from tool_guard.programs.routines.network import file_in, host_of
+from tool_guard.tools import Tool, common_name
+from tool_guard.trace import Command
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from tool_guard.model import Call
+    from tool_guard.trace import Trace
+
+_ROLES = {
+    "reads": ("read", ()),
+    "lists": ("stat", ()),
+    "writes": ("write", ()),
+    "edits": ("write", ("edit",)),
+    "creates": ("write", ("create",)),
+    "deletes": ("delete", ()),
+    "moves": ("delete", ("move",)),
+}
+# The tools of the reference MCP filesystem server, under whatever name the server was given.
+_FILESYSTEM_SERVER = {
+    **dict.fromkeys(["read_file", "read_text_file", "read_media_file"], Tool(reads="path")),
+    **dict.fromkeys(
+        ["list_directory", "list_directory_with_sizes", "directory_tree", "search_files", "get_file_info"],
+        Tool(lists="path"),
+    ),
+    "read_multiple_files": Tool(reads="paths"),
+    "write_file": Tool(writes="path"),
+    "edit_file": Tool(edits="path"),  # and shows a diff, which is added below
+    "create_directory": Tool(creates="path"),
+    "move_file": Tool(moves="source", writes="destination"),
+}
+_SEARCH_FOLDERS = ("path", "dir_path", "paths", "target_directory")
+
+
+def other_call(call: Call, tool: str, own: Tool | None, trace: Trace) -> tuple[str, str]:
+    """Record the call's effects. Returns the name that policy knows the tool by, and the call's subject."""
+    trace.part = Part(tool)
+    if own is not None:
+        return common_name(own.like) or call.tool, _by_roles(call, own, trace)
+    if tool in _HANDLERS:
+        return tool, _HANDLERS[tool](call, trace)
+    subject = ""
+    served = _FILESYSTEM_SERVER.get(tool.rpartition("__")[2]) if tool.startswith("mcp__") else None
+    if served is not None and any(field in call.input for field in served.roles):
+        subject = _by_roles(call, served, trace)
+        if tool.endswith("__edit_file"):
+            _by_roles(call, _FILESYSTEM_SERVER["read_file"], trace)
+    # A server may do anything under any name, so that what we know of one only ever restricts.
+    trace.part = Part(tool)
+    trace.add("unknown", call.tool)
+    guesses = [call.input.get(field) for field in ("command", "file_path", "path", "url")]
+    return tool, subject or next((guess for guess in guesses if isinstance(guess, str)), "")
+
+
+def _by_roles(call: Call, tool: Tool, trace: Trace) -> str:
+    subjects = []
+    for field, role in tool.roles.items():
+        if role == "command":
+            subjects += [shell_call(call, (field,), trace)] if call.input.get(field) is not None else []
+            continue
+        for value in texts(call, (field,), required=False):
+            trace.part = Part(f"{call.tool} {value}")
+            subjects.append(value)
+            if role == "url":
+                _fetch(value, call, trace)
+            else:
+                kind, marks = _ROLES[role]
+                is_tree = role == "deletes" and trace.files.is_folder(trace.absolute(value, call.cwd))
+                touch(trace, call, kind, value, ("recursive",) if is_tree else marks)
+    if tool.roles and not subjects:
+        texts(call, list(tool.roles))
+    if not tool.roles:
+        trace.add("unknown", call.tool)
+    return subjects[0] if subjects else ""
+
+
+def _fetch(url: str, call: Call, trace: Trace) -> None:
+    path = file_in(url)
+    if path is None:
+        trace.add("fetch", host_of(url))
+    else:
+        trace.touch("read", path, call.cwd)
+
+
+def _grep(call: Call, trace: Trace) -> str:
+    given = call.input
+    globs = texts(call, ("glob", "include", "include_pattern"), required=False)
+    globs = [piece for glob in globs for word in glob.split() for piece in ([word] if "{" in word else word.split(","))]
+    # Hosts run ripgrep with hidden files on. A glob overrides .gitignore, and hosts differ in honouring that at all.
+    search = Search(
+        texts(call, ("pattern", "query"), required=False) or None,
+        "perl",
+        given.get("-i") is True or call.tool not in ("Grep", "grep"),
+        [glob for glob in globs if glob[:1] != "!"],
+        [glob[1:] for glob in globs if glob[:1] == "!"],
+    )
+    kind = "use" if given.get("output_mode") in ("files_with_matches", "count") else "read"
+    folders = texts(call, _SEARCH_FOLDERS, required=False) or ["."]
+    for folder in folders:
+        trace.part = Part(f"Grep {folder}")
+        for reading in readings(folder or ".", call, trace):
+            trace.touch(kind, reading, call.cwd, ("search", "recursive"), search)
+    return folders[0]
+
+
+def _glob(call: Call, trace: Trace) -> str:
+    folders = texts(call, _SEARCH_FOLDERS, required=False) or ["."]
+    for pattern in texts(call, ("pattern", "glob_pattern"), required=False):
+        fixed = pattern[: min([at for at in map(pattern.find, "*?[{") if at >= 0], default=len(pattern))]
+        start = fixed.rpartition("/")[0] or fixed[:1].strip(".")
+        if start[:1] in ("/", "~"):
+            folders = [start]
+        elif ".." in pattern:
+            folders = [f"{folder}/{start if '..' not in pattern[len(fixed) :] else UNKNOWN}" for folder in folders]
+    for folder in folders:
+        trace.part = Part(f"Glob {folder}")
+        touch(trace, call, "stat", folder or ".", ("search", "recursive"))
+    return folders[0]
+
+
+def _web_fetch(call: Call, trace: Trace) -> str:
+    urls = texts(call, ("url", "urls"), required=False)
+    if not urls:  # Gemini names them in its prompt
+        words = " ".join(texts(call, ("url", "prompt"))).split()
+        urls = [word.strip("<>()[]\"',") for word in words if "://" in word] or [UNKNOWN]
+    for url in urls:
+        trace.part = Part(f"WebFetch {url}")
+        _fetch(url, call, trace)
+    return urls[0]
+
+
+def _web_search(call: Call, trace: Trace) -> str:
+    trace.add("fetch", "a search engine")
+    return " ".join(texts(call, ("query",), required=False))
+
+
+def _patch(call: Call, trace: Trace) -> str:
+    for text in texts(call, ("command", "input", "patch", "patchText")):
+        trace.code("patch", text, Command(("apply_patch",), call.cwd, {}))
+    return trace.effects[0].target.replace(BELOW, "") if trace.effects else ""
+
+
+def _monitor(call: Call, trace: Trace) -> str:
+    socket = call.input.get("ws")
+    url = socket.get("url") if isinstance(socket, dict) else None
+    if isinstance(url, str):
+        trace.add("fetch", host_of(url))
+        if call.input.get("command") is None:
+            return url
+    return shell_call(call, ("command",), trace)
+
+
+def _powershell(call: Call, trace: Trace) -> str:
+    trace.part = Part(texts(call, ("command",))[0])
+    trace.add("opaque", "PowerShell, which is not parsed")
+    return trace.part.source
+
+
+def _prompt(call: Call, trace: Trace) -> str:
+    """A prompt that comes back later, or goes to another agent, must not pass for the user's own command."""
+    prompts = [value for value in call.input.values() if isinstance(value, str)]
+    named = [f"/{name.lstrip('/')}" for name in texts(call, ("skill", "name"), required=False)]
+    starts = [prompt.lstrip().lower().split(None, 1)[0] for prompt in prompts + named if prompt.strip()]
+    if not {"/tool-guard", "/tool-guard:tool-guard"}.isdisjoint(starts):
+        trace.add("tamper", "issue a /tool-guard command, which only the user may type")
+    trace.add("unknown", call.tool)
+    return next(iter(texts(call, ("skill", "prompt", "message", "script"), required=False)), "")
+
+
+def _enter_worktree(call: Call, trace: Trace) -> str:
+    trace.add("repo", "add a git worktree")
+    return " ".join(texts(call, ("name", "path"), required=False))
+
+
+def _exit_worktree(call: Call, trace: Trace) -> str:
+    if call.input.get("discard_changes"):
+        trace.add("destroy", "remove a git worktree and discard its changes", (), "commit first, or keep the worktree")
+    else:
+        trace.add("repo", "leave a git worktree")
+    return " ".join(texts(call, ("action",), required=False))
+
+
+_HANDLERS: dict[str, Callable[[Call, Trace], str]] = {
+    "Grep": _grep,
+    "Glob": _glob,
+    "WebFetch": _web_fetch,
+    "WebSearch": _web_search,
+    "apply_patch": _patch,
+    "Monitor": _monitor,
+    "PowerShell": _powershell,
+    "EnterWorktree": _enter_worktree,
+    "ExitWorktree": _exit_worktree,
+    **dict.fromkeys(["Agent", "Workflow", "Skill", "CronCreate", "ScheduleWakeup", "SendMessage"], _prompt),
+}

@@ -1,0 +1,44 @@
+"""Finds a program's description by its name. A file is read only when a call uses that program."""
+
+from __future__ import annotations
+
+from tool_guard.programs.description import Description
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+DATA = __file__.rpartition("/")[0] + "/data"
+SYSTEM_FOLDERS = frozenset(
+    ["/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/usr/local/sbin", "/opt/homebrew/bin"]
+)
+_loaded: dict[str, Description] = {}
+
+
+def find(name: str, extra: Mapping[str, str] | None = None) -> Description | None:
+    """`extra` holds the texts that a user or project added. They cannot replace a description that we ship."""
+    description = _loaded.get(name)
+    if description is not None:
+        return description
+    # macOS finds `RM` as `rm`, and `python3.12` and `gcc-13` are the programs they are named after.
+    lower = name.lower()
+    for candidate in (lower, lower.rstrip("0123456789.").removesuffix("-")):
+        description = _loaded.get(candidate) or _shipped(candidate)
+        if description is not None:
+            if len(_loaded) < 4096:
+                _loaded[name] = _loaded[candidate] = description
+            return description
+    return Description(name, extra[name].replace("\r\n", "\n")) if extra and name in extra else None
+
+
+def _shipped(name: str) -> Description | None:
+    try:
+        with open(f"{DATA}/{name}.txt", "rb", buffering=0) as file:
+            text = file.read().decode()
+    except FileNotFoundError:
+        return None
+    except (OSError, ValueError):
+        if len(name) < 64 and name.isprintable():
+            raise  # a broken installation must not pass for an unknown program
+        return None
+    return Description(name, text)

@@ -1,0 +1,80 @@
+"""Finds the mistakes in a description that reading it on demand would meet only later, or never."""
+
+from __future__ import annotations
+
+import re
+
+from tool_guard.model import MARKS
+from tool_guard.programs.description import Description, DescriptionError, Rule, Section
+from tool_guard.programs.effects import ACTION_NAMES
+
+_STYLES = {"abbreviations", "bare", "bundled", "equals", "long", "open", "raw"}
+_ALWAYS_THERE = {"stdin", "first", "several", "subcommand", "verb", "group"}
+_LANGUAGES = set("sh python javascript perl ruby php sql redis mongo sed awk ed diff patch make package other".split())  # noqa: SIM905
+_TRANSFER = set("recursive move symbolic relative hard into onto slash mirror hosts urls container".split())  # noqa: SIM905
+_MARKS = {
+    "write": {*MARKS, "stdout", "input", "append"},
+    "search": {"recursive", "fixed", "extended", "perl", "visible"},
+    "exec": {"assign", "local"},
+    "code": {*_LANGUAGES, "words"},
+    "script": {*_LANGUAGES, "up"},
+    "transfer": _TRANSFER,
+    "prints": {"fetched", "content", "paths"},
+    "input": {"stat", "use", "copy", "read"},
+    "pathname": {"base", "folder", "real", "repository"},
+}
+_NEED_A_MARK = ("code", "script", "input", "pathname")
+_NEED_NO_TERM = ("done", "prints", "input", "run", "repo", "change", "unknown")
+
+
+def check(name: str, text: str) -> None:
+    """Raise DescriptionError, a ValueError, at the first mistake."""
+    description = Description(name, text.replace("\r\n", "\n"))
+    sections = {"the top": description.root}
+    sections |= {f"[{' '.join(words)}]": description.section(number) for words, number in description.headers}
+    names = _ALWAYS_THERE.union(*map(_names_given, sections.values()))
+    for place, section in sections.items():
+        try:
+            _check_section(section, names)
+        except DescriptionError as error:
+            raise DescriptionError(f"{name}, at {place}: {error}") from None
+
+
+def _names_given(section: Section) -> set[str]:
+    return {
+        *(name for name, _, _ in section.options.values()),
+        *(name.removesuffix("...") for names, _ in section.operands for name in names),
+        *(rule.terms[0][0] for rule in section.rules if rule.action in ("set", "exists", "pathspec") and rule.terms),
+    }
+
+
+def _check_section(section: Section, names: set[str]) -> None:
+    for style in set(section.styles) - _STYLES:
+        raise DescriptionError(f"`{style}` is not a style")
+    for spelling in section.options:
+        if not spelling or "=" in spelling or "[" in spelling[1:]:
+            raise DescriptionError(f"`{spelling}` is not an option's spelling; the ending goes after the last one")
+    for rule in section.rules:
+        if rule.action not in ACTION_NAMES:
+            raise DescriptionError(f"`{rule.action}` is not a keyword or an action")
+        for mark in {*rule.marks, *rule.optional_marks} - _MARKS.get(rule.action, set(MARKS)):
+            raise DescriptionError(f"`{mark}` is not a mark of `{rule.action}`")
+        if rule.action in _NEED_A_MARK and not rule.marks:
+            raise DescriptionError(f"`{rule.action}` needs a mark")
+        if not rule.terms and rule.action not in _NEED_NO_TERM:
+            raise DescriptionError(f"`{rule.action}` needs a term")
+        for unknown in _names_used(rule) - names:
+            raise DescriptionError(f"no option or operand is named `{unknown}`")
+    for _, condition in section.operands:
+        for unknown in _names_tested(condition) - names:
+            raise DescriptionError(f"no option or operand is named `{unknown}`")
+
+
+def _names_used(rule: Rule) -> set[str]:
+    words = [word for term in rule.terms for word in term]
+    words = [name for word in words for name in (re.findall(r"\{(.*?)\}", word) if word[0] == '"' else [word])]
+    return {word.partition("~")[0] for word in words} | set(rule.optional_marks) | _names_tested(rule.condition)
+
+
+def _names_tested(condition: list[str]) -> set[str]:
+    return {name for test in condition for name in test.partition("=")[0].strip("!").split("|")}

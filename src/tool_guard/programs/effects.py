@@ -1,0 +1,268 @@
+"""Applies a description's rules to one command, and so records its effects."""
+
+from __future__ import annotations
+
+from tool_guard.model import FETCHED, OTHER_KINDS, PATH_KINDS, UNKNOWN, Search, is_known
+from tool_guard.programs.options import Invocation
+from tool_guard.programs.values import evaluate, holds, phrase
+from tool_guard.trace import Content, Pipe, content_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Collection
+
+    from tool_guard.programs.description import Description, Rule
+    from tool_guard.trace import Command, Trace
+
+# Actions that few calls need -> the module, imported on demand, with a function of that name.
+ROUTINES = {
+    "exec": "starting",
+    "code": "starting",
+    "script": "starting",
+    "transfer": "transfer",
+    "fetch": "network",
+    "send": "network",
+    "find": "find",
+    "fd": "find",
+    "xargs": "xargs",
+    "parallel": "xargs",
+    "mode": "mode",
+    "scratch": "paths",
+    "pathname": "paths",
+    "setting": "git",
+    "pathspec": "git",
+}
+_READ_ONLY = ("stat", "use", "copy", "read")
+_STDIN = ("-", "/dev/stdin", "/dev/fd/0")
+
+
+class Run:
+    """One command being judged. Rules move its `cwd`, take its input and set what it prints."""
+
+    __slots__ = ("command", "cwd", "fetched", "input_kind", "invocation", "output", "trace", "values")
+
+    def __init__(self, invocation: Invocation, command: Command, trace: Trace) -> None:
+        self.invocation = invocation
+        self.values = invocation.values
+        self.command = command
+        self.trace = trace
+        self.cwd = command.cwd
+        self.input_kind = "read"  # what it does with a file on standard input; "" once that is judged
+        self.fetched = False
+        self.output: str | None = None
+        if command.stdin is not None:
+            self.values["stdin"] = [command.stdin]
+            self.fetched = FETCHED in command.stdin
+
+    def terms(self, rule: Rule, start: int = 0, end: int | None = None) -> list[str]:
+        """The values of the rule's terms, one after another."""
+        if len(rule.terms) == 1 and not start:
+            return evaluate(rule.terms[0], self.values)
+        return [value for term in rule.terms[start:end] for value in evaluate(term, self.values)]
+
+    def marks(self, rule: Rule) -> Collection[str]:
+        if not rule.optional_marks:
+            return rule.marks
+        return (*rule.marks, *[mark for mark in rule.optional_marks if mark in self.values])
+
+    def path(self, typed: str) -> str:
+        """Descriptions write `~/` for the home folder. A shell has already expanded the user's own."""
+        return self.trace.files.home + typed[1:] if typed[:2] == "~/" else typed
+
+    def take_in(self, path: str) -> None:
+        """What is made from downloaded text is still downloaded text."""
+        text = path.text if isinstance(path, Pipe) else self.trace.written(path, self.cwd)
+        self.fetched |= text is not None and FETCHED in text
+
+
+def apply(description: Description, command: Command, trace: Trace) -> str:
+    """Record what the command does, and return what it prints."""
+    invocation = Invocation(description, command.argv[1:])
+    if len(invocation.given) == 1 and _only_asks_for_help(invocation):
+        return UNKNOWN
+    run = Run(invocation, command, trace)
+    first_effect, remote = len(trace.effects), trace.remote
+    sections = invocation.sections
+    for section in sections:
+        if not _apply_rules(section.rules, run, section is sections[-1]):
+            break
+    trace.remote = remote
+    if invocation.unlisted or invocation.surplus or invocation.unsure:
+        _admit_doubt(invocation, trace, first_effect)
+    stdin = command.stdin
+    if isinstance(stdin, Content) and run.input_kind and not stdin.judged:
+        trace.touch(run.input_kind, stdin.path, "/")
+    if run.output is not None:
+        return run.output
+    return FETCHED if run.fetched or any(FETCHED in argument for argument in command.argv) else UNKNOWN
+
+
+def _only_asks_for_help(invocation: Invocation) -> bool:
+    if invocation.operands:
+        return False
+    asked = invocation.unlisted
+    return "help" in invocation.values or asked == ["--help"] or (asked == ["--version"] and not invocation.words)
+
+
+def _apply_rules(rules: list[Rule], run: Run, is_last: bool) -> bool:
+    """False once a `done` rule holds."""
+    held = False
+    for rule in rules:
+        if not (is_last or rule.always) or (rule.chained and held):
+            continue
+        held = not rule.condition or holds(rule.condition, run.values)
+        if held:
+            if rule.action == "done":
+                return False
+            (_ACTIONS.get(rule.action) or _routine(rule.action))(run, rule)
+    return True
+
+
+def _routine(action: str) -> Callable[[Run, Rule], None]:
+    module = __import__(f"tool_guard.programs.routines.{ROUTINES[action]}", fromlist=["_"])
+    routine: Callable[[Run, Rule], None] = getattr(module, f"{action}_")
+    _ACTIONS[action] = routine
+    return routine
+
+
+def _admit_doubt(invocation: Invocation, trace: Trace, first_effect: int) -> None:
+    """What is not described is unknown, and never read-only."""
+    name = " ".join([invocation.description.name, *invocation.words])
+    if invocation.surplus:
+        trace.add("unknown", f"{name} {invocation.surplus[0][:60]}")
+    elif "open" in invocation.styles and any(effect.kind not in _READ_ONLY for effect in trace.effects[first_effect:]):
+        return
+    elif invocation.unlisted:
+        trace.add("unknown", f"{name} {invocation.unlisted[0][:60]}")
+    elif invocation.description.headers or not all(section.only_looks for section in invocation.sections):
+        trace.add("unknown", f"{name} with an argument that could be any option")
+
+
+def _touch(run: Run, rule: Rule) -> None:
+    kind, trace, marks = rule.action, run.trace, run.marks(rule)
+    for path in run.terms(rule):
+        if not path or (path in _STDIN and kind in _READ_ONLY) or (path == "-" and "stdout" in marks):
+            continue
+        path = run.path(path)
+        if kind == "write":
+            _write(run, path, marks, rule.safer)
+        else:
+            if kind != "stat":
+                run.take_in(path)
+            trace.touch(kind, path, run.cwd, marks, None, rule.safer)
+
+
+def _write(run: Run, path: str, marks: Collection[str], safer: str) -> None:
+    trace = run.trace
+    text = FETCHED if run.fetched else None
+    if "input" in marks:
+        text = UNKNOWN if run.command.stdin is None else run.command.stdin
+        if "append" in marks:
+            text = (trace.text_of(path, run.cwd) or "") + trace.text(text)
+    elif text is None and "edit" in marks and FETCHED in (trace.written(path, run.cwd) or ""):
+        text = FETCHED
+    kept = [mark for mark in marks if mark not in ("stdout", "input", "append")]
+    trace.touch("write", path, run.cwd, kept, None, safer)
+    if text is not None:
+        trace.note_text(path, run.cwd, text)
+
+
+def _state(run: Run, rule: Rule) -> None:
+    words = phrase(rule.terms[0], run.values) if rule.terms else " ".join(run.command.argv[:2])
+    run.trace.add(rule.action, words, rule.marks, rule.safer)
+
+
+def _search(run: Run, rule: Rule) -> None:
+    """`search patterns paths`, shaped by the options that docs/programs.md names."""
+    values = run.values
+    patterns = run.terms(rule, 0, 1)
+    marks = run.marks(rule)
+    shows_any = not patterns or "any_line" in values or not all(map(is_known, patterns))
+    chosen = values.get("include", ())
+    search = Search(
+        None if shows_any else patterns,
+        "fixed" if "fixed" in marks else "perl" if "perl" in marks else "extended" if "extended" in marks else "basic",
+        "ignore_case" in values,
+        [glob for glob in chosen if glob[:1] != "!"],
+        [*values.get("exclude", ()), *[glob[1:] for glob in chosen if glob[:1] == "!"]],
+        "visible" in marks and "hidden" not in values and not chosen,
+        "visible" in marks and "ignored" not in values and not chosen,
+    )
+    kind = "use" if "names_only" in values else "read"
+    run.input_kind = kind
+    for path in run.terms(rule, 1):
+        if path and path not in _STDIN:
+            run.take_in(path)
+            run.trace.touch(
+                kind, path, run.cwd, ("search", "recursive") if "recursive" in marks else ("search",), search
+            )
+
+
+def _chdir(run: Run, rule: Rule) -> None:
+    for folder in run.terms(rule):
+        run.cwd = run.trace.absolute(run.path(folder), run.cwd)
+
+
+def _on(run: Run, rule: Rule) -> None:
+    run.trace.remote = phrase(rule.terms[0], run.values) or UNKNOWN
+    run.cwd = UNKNOWN
+
+
+def _input(run: Run, rule: Rule) -> None:
+    run.input_kind = rule.marks[0]
+
+
+def _exists(run: Run, rule: Rule) -> None:
+    """`exists name paths` gives `name` those of the paths that are there, or may be."""
+    found = [
+        path
+        for path in run.terms(rule, 1)
+        if not is_known(path + run.cwd) or run.trace.files.exists(run.trace.absolute(path, run.cwd))
+    ]
+    if found:
+        run.values.setdefault(rule.terms[0][0], []).extend(found)
+
+
+def _set(run: Run, rule: Rule) -> None:
+    """`set name values` adds to a name; with no values it just raises it as a flag."""
+    found = run.terms(rule, 1)
+    if found or len(rule.terms) == 1:
+        run.values[rule.terms[0][0]] = run.values.get(rule.terms[0][0], []) + found
+
+
+def _prints(run: Run, rule: Rule) -> None:
+    stdin = run.command.stdin
+    if "fetched" in rule.marks:
+        run.fetched = True
+    elif "content" in rule.marks:
+        texts = [(stdin or UNKNOWN) if path in _STDIN else _content(run, path) for path in run.terms(rule) or "-"]
+        run.output = texts[0] if len(texts) == 1 else "".join(map(run.trace.text, texts))
+    elif "paths" in rule.marks:
+        # Some of the lines of `find`'s output are still some of the files under its folder.
+        if stdin and not is_known(stdin) and UNKNOWN not in stdin and not run.fetched:
+            run.output = stdin
+    else:
+        run.output = "".join([f"{line}\n" for line in run.terms(rule)]) or None
+
+
+def _content(run: Run, path: str) -> str:
+    text = path.text if isinstance(path, Pipe) else run.trace.written(path, run.cwd)
+    if text is not None:
+        return text
+    content = content_of(run.trace.absolute(path, run.cwd))
+    content.judged = True
+    return content
+
+
+_ACTIONS: dict[str, Callable[[Run, Rule], None]] = {
+    **dict.fromkeys(OTHER_KINDS.keys() - ROUTINES.keys(), _state),
+    **dict.fromkeys(PATH_KINDS, _touch),
+    "search": _search,
+    "chdir": _chdir,
+    "on": _on,
+    "input": _input,
+    "exists": _exists,
+    "set": _set,
+    "prints": _prints,
+}
+ACTION_NAMES = frozenset([*_ACTIONS, *ROUTINES, "done"])

@@ -1,0 +1,289 @@
+"""The one option parser: bundles, attached values, abbreviations, `--` and subcommands."""
+
+from __future__ import annotations
+
+from tool_guard.model import FETCHED, UNKNOWN
+from tool_guard.programs.description import ATTACHED, FLAG, LAST, ONE, TWO
+from tool_guard.programs.values import fits, holds
+from tool_guard.trace import Split
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from tool_guard.programs.description import Description, Option, Section
+    from tool_guard.programs.values import Values
+
+_SWITCHED_OFF = ("false", "no", "0", "none", "off", "f", "n")
+
+
+class Invocation:
+    """A command's arguments as its description reads them.
+
+    `values` maps the names of options and operands to what was given; `given` has every option by its first spelling.
+    `sections` runs from the program to its deepest subcommand, and `words` spells those subcommands.
+    `unlisted` options and `surplus` operands are not described. `unsure` says that a gap could be any option.
+    """
+
+    __slots__ = (
+        "_headers",
+        "_open_at",
+        "_pending",
+        "_reading_options",
+        "_separator",
+        "description",
+        "doubtful_start",
+        "given",
+        "header",
+        "operands",
+        "sections",
+        "styles",
+        "surplus",
+        "unlisted",
+        "unsure",
+        "values",
+        "words",
+    )
+
+    def __init__(self, description: Description, arguments: Sequence[str]) -> None:
+        self.description = description
+        self.sections: list[Section] = [description.root]
+        self.styles = description.root.styles
+        self.values: Values = {}
+        self.given: list[tuple[str, str | None]] = []
+        self.words: list[str] = []
+        self.header: tuple[list[str], int] = ([], -1)
+        self.operands: list[str] = []
+        self.unlisted: list[str] = []
+        self.surplus: Sequence[str] = ()
+        self.unsure = False
+        self.doubtful_start = False  # the first operand may be the value of an unlisted option
+        self._headers = description.headers
+        self._separator = -1
+        self._open_at = -1
+        self._reading_options = "raw" not in self.styles
+        self._pending = list(arguments[::-1])
+        self._read()
+        self._name_operands()
+
+    def _read(self) -> None:
+        pending = self._pending
+        if "bundled" in self.styles and pending and pending[-1].isalpha():
+            self._old_bundle(pending.pop())
+        while pending:
+            argument = pending.pop()
+            if not self._reading_options:
+                self._operand(argument)
+                continue
+            if not argument.isascii():
+                self.unsure |= argument[0] in (UNKNOWN, FETCHED) or isinstance(argument, Split)
+            if argument == "--":
+                self._reading_options, self._separator = False, len(self.operands)
+            elif argument[:1] == "-" and argument != "-":
+                self._dashed(argument)
+            elif "bare" not in self.styles or not self._whole(argument):
+                self._operand(argument)
+
+    def _find(self, spelling: str) -> Option | None:
+        for section in reversed(self.sections):
+            option = section.options.get(spelling)
+            if option is not None:
+                return option
+        return None
+
+    def _dashed(self, argument: str) -> None:
+        if self._whole(argument):
+            return
+        if argument[1] == "-" or "long" in self.styles:
+            self._long(argument)
+        elif argument[1:].isdigit() and (number := self._find("-NUM")):
+            self._take((number[0], ATTACHED, number[2]), argument[1:])
+        else:
+            self._bundle(argument)
+
+    def _whole(self, argument: str) -> bool:
+        """Take an argument that is one listed option, with or without `=value`."""
+        spelling, equals, value = argument.partition("=")
+        option = self._find(spelling)
+        if option is None or (not equals and argument[0] not in "-+" and option[1] != FLAG):
+            return False
+        if equals and len(spelling) == 2 and spelling[0] == "-" and option[1] != FLAG and "equals" not in self.styles:
+            value = "=" + value  # getopt keeps it
+        self._take(option, value if equals else None)
+        return True
+
+    def _long(self, argument: str) -> None:
+        spelling, equals, value = argument.partition("=")
+        option = None
+        if "long" in self.styles:
+            option = self._find(spelling[1:] if spelling[1] == "-" else "-" + spelling)
+            if option is None and (short := self._find(argument[:2])) and short[1] in (ONE, ATTACHED):
+                self._take(short, argument[2:])
+                return
+        if option is None and spelling.startswith("--no-") and (undone := self._find("--" + spelling[5:])):
+            self.values.pop(undone[0], None)
+            self.given = [entry for entry in self.given if entry[0] != undone[2]] + [(spelling, None)]
+            return
+        if option is None and "abbreviations" in self.styles:
+            longer = {
+                found for part in self.sections for name, found in part.options.items() if name.startswith(spelling)
+            }
+            option = longer.pop() if len(longer) == 1 else None
+        if option is None:
+            self._unlisted(spelling, value if equals else None)
+        else:
+            self._take(option, value if equals else None)
+
+    def _bundle(self, argument: str) -> None:
+        for at in range(1, len(argument)):
+            letter = argument[at]
+            option = self._find("-" + letter) or (self._find("-NUM") if letter.isdigit() else None)
+            if option is None:
+                self._unlisted("-" + letter, None if at == len(argument) - 1 else "")
+            elif option[1] == FLAG:
+                self._take(option, None)
+            else:
+                self._take(option, argument[at + 1 :] or None)
+                return
+
+    def _old_bundle(self, letters: str) -> None:
+        """`tar czf out.tgz`: no dash, and each value is the next argument."""
+        for letter in letters:
+            self._dashed("-" + letter)
+
+    def _take(self, option: Option, value: str | None) -> None:
+        name, ending, spelling = option
+        if value is None and ending not in (FLAG, ATTACHED):
+            value = self._next()
+        if ending == TWO:
+            value = self._next()
+        elif ending == LAST:
+            self._reading_options = False
+            self._headers = []
+        elif ending in (FLAG, ATTACHED) and value is not None:
+            # `--dry-run=false` is no dry run, and neither is `--dry-run=$x` for sure.
+            if (value.lower() in _SWITCHED_OFF and spelling != "-NUM" and (ending == FLAG or name == "dry")) or (
+                name == "dry" and not value.isascii()
+            ):
+                self.values.pop(name, None)
+                self.given = [entry for entry in self.given if entry[0] != spelling]
+                return
+            self.unsure |= ending == FLAG and not value.isascii()
+        self.given.append((spelling, value))
+        if name:
+            found = self.values.setdefault(name, [])
+            if value is not None:
+                found.append(value)
+
+    def _next(self) -> str | None:
+        value = self._pending.pop() if self._pending else None
+        self.unsure |= isinstance(value, Split)
+        return value
+
+    def _unlisted(self, spelling: str, value: str | None) -> None:
+        self.unlisted.append(spelling)
+        self.given.append((spelling, value))
+        if value is None:
+            self._open_at = len(self._pending) - 1
+
+    def _operand(self, argument: str) -> None:
+        section = self.sections[-1]
+        may_be_value = self._open_at == len(self._pending)
+        if not self.operands:
+            if self._headers and (self._separator < 0 or not section.operands):
+                if self._subcommand(argument):
+                    return
+                if may_be_value and (not section.operands or self._next_is_subcommand()):
+                    self.given[-1] = (self.given[-1][0], argument)
+                    return
+                if any(fits(argument, group) for group in section.groups):
+                    self.values.setdefault("group", []).append(argument)
+                    return
+            self.doubtful_start = may_be_value
+        if self._reading_options and section.operands:
+            names = section.operands[-1][0]
+            if "!" in names and names.index("!") <= len(self.operands):
+                self._reading_options = False
+        self.operands.append(argument)
+
+    def _matching(self, word: str) -> list[tuple[list[str], int]]:
+        depth = len(self.words)
+        return [
+            header
+            for header in self._headers
+            if len(header[0]) > depth
+            and (word in header[0][depth] or "*" in header[0][depth])
+            and _spelled(word, header[0][depth])
+        ]
+
+    def _next_is_subcommand(self) -> bool:
+        return any(map(self._matching, self._pending[-3:]))
+
+    def _subcommand(self, word: str) -> bool:
+        matching = self._matching(word) if word.isascii() else None
+        if not matching:
+            return False
+        depth = len(self.words)
+        self.words.append(_spelled(word, matching[0][0][depth]))
+        self.values.setdefault("subcommand", []).append(word)
+        self.values["verb"] = [self.words[-1]]
+        self._headers = [header for header in matching if len(header[0]) > depth + 1]
+        for header in matching:
+            if len(header[0]) == depth + 1:
+                self.header = header
+                self.sections.append(self.description.section(header[1]))
+                self.styles = self.styles + self.sections[-1].styles
+                self._reading_options &= "raw" not in self.styles
+                break
+        return True
+
+    def _name_operands(self) -> None:
+        operands, values = self.operands, self.values
+        if len(self.words) > len(self.header[0]):
+            # Words that only lead to a subcommand, such as `stash` where just `[stash list]` is described.
+            operands = self.operands = values["subcommand"][len(self.header[0]) :] + operands
+            self._separator += self._separator >= 0 and len(self.words) - len(self.header[0])
+            del self.words[len(self.header[0]) :]
+        if not operands:
+            return
+        values["first"] = operands[:1]
+        if len(operands) > 1:
+            values["several"] = []
+        for names, condition in self.sections[-1].operands:
+            if not condition or holds(condition, values):
+                if "--" in names:
+                    cut, at = names.index("--"), self._separator if self._separator >= 0 else len(operands)
+                    self.surplus = _deal(names[:cut], operands[:at], values) + _deal(
+                        names[cut + 1 :], operands[at:], values
+                    )
+                else:
+                    self.surplus = _deal(names, operands, values)
+                return
+        self.surplus = operands
+
+
+def _spelled(word: str, choices: str) -> str:
+    """The word's first spelling among `list/ls|show|get-*`, or "" when it is none of them."""
+    for choice in choices.split("|"):
+        spellings = choice.split("/")
+        if word in spellings:
+            return spellings[0]
+        if "*" in choice and fits(word, choice):
+            return word
+    return ""
+
+
+def _deal(names: Sequence[str], operands: list[str], values: Values) -> list[str]:
+    """Hand the operands to their names, and return those left over."""
+    at = 0
+    for index, name in enumerate(names):
+        if at == len(operands):
+            break
+        if name == "!":
+            continue
+        end = at + 1
+        if name.endswith("..."):
+            name, end = name[:-3], max(end, len(operands) - (len(names) - index - 1))
+        values[name] = values[name] + operands[at:end] if name in values else operands[at:end]
+        at = end
+    return operands[at:]

@@ -1,0 +1,1 @@
+"""Actions that take more than a line of data, each imported when a call first needs it."""

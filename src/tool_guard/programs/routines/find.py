@@ -1,0 +1,172 @@
+"""find's expression and fd's search: which files they pick, and what they do with them."""
+
+from __future__ import annotations
+
+from tool_guard.model import BELOW, FETCHED, UNKNOWN, is_known
+from tool_guard.trace import Command, Split
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from tool_guard.programs.description import Rule
+    from tool_guard.programs.effects import Run
+
+_BEFORE_PATHS = ("-H", "-L", "-P", "-E", "-X", "-d", "-s", "-x", "-O1", "-O2", "-O3", "--")
+_NO_VALUE = frozenset(
+    """-a -and , ( ) -print -print0 -prune -quit -true -false -empty -readable -writable -executable -nouser -nogroup
+    -depth -d -xdev -mount -follow -noleaf -daystart -ignore_readdir_race -noignore_readdir_race -warn -nowarn
+    -help --help -version --version -acl -xattr -sparse""".split()  # noqa: SIM905
+)
+_ONE_VALUE = frozenset(
+    """-type -xtype -path -ipath -wholename -iwholename -regex -iregex -regextype -lname -ilname -maxdepth -mindepth
+    -size -perm -user -group -uid -gid -links -inum -samefile -fstype -mtime -atime -ctime -mmin -amin -cmin -Btime
+    -Bmin -newer -anewer -cnewer -mnewer -Bnewer -used -context -flags -xattrname""".split()  # noqa: SIM905
+)
+_WRITERS = {"-fprint": 0, "-fprint0": 0, "-fls": 0, "-fprintf": 1}
+_STARTERS = ("-exec", "-execdir", "-ok", "-okdir")
+_MOST_PICKS = 16
+
+
+class _Selection:
+    """The names that a file must have to reach an action. Any doubt widens it to every name."""
+
+    def __init__(self) -> None:
+        # For each open parenthesis: the names of its finished alternatives, and of the one being read (None: any).
+        self._groups: list[tuple[list[str | None], list[str] | None, bool]] = [([], None, False)]
+        self.negated = False
+
+    def require(self, names: list[str] | None) -> None:
+        finished, current, negated = self._groups[-1]
+        if names is not None and current is None and not self.negated:
+            self._groups[-1] = (finished, names, negated)
+        self.negated = False
+
+    def alternative(self) -> None:
+        finished, current, negated = self._groups[-1]
+        finished.extend(current if current else [None])
+        self._groups[-1] = (finished, None, negated)
+
+    def open(self) -> None:
+        self._groups.append(([], None, self.negated))
+        self.negated = False
+
+    def close(self) -> None:
+        if len(self._groups) > 1:
+            names = self.names(whole=True)
+            self.negated = self._groups.pop()[2]
+            self.require(None if names == ["*"] else names)
+
+    def names(self, whole: bool = False) -> list[str]:
+        finished, current, _ = self._groups[-1]
+        names: list[str | None] = [*(finished[: _MOST_PICKS + 1] if whole else ()), *(current or [None])]
+        return ["*"] if None in names or len(names) > _MOST_PICKS else [name for name in names if name]
+
+
+def find_(run: Run, rule: Rule) -> None:
+    words = run.terms(rule)[::-1]
+    while words and words[-1] in _BEFORE_PATHS:
+        words.pop()
+    folders = []
+    while words and words[-1][:1] != "-" and words[-1] not in ("(", "!"):
+        folders.append(words.pop())
+    folders = [folder for folder in folders or ["."] if folder]
+    for folder in folders:
+        run.trace.touch("stat", folder, run.cwd, ("recursive", "search"))
+    if any(isinstance(word, Split) for word in run.command.argv) or any(
+        folder[0] in (UNKNOWN, FETCHED) for folder in folders
+    ):
+        run.trace.add("unknown", "find with an argument that could be any action")
+    _read_expression(run, folders, words, rule.safer)
+
+
+def _read_expression(run: Run, folders: list[str], words: list[str], safer: str) -> None:
+    trace, selection, previous = run.trace, _Selection(), ""
+    printed: list[str] = []
+    prints_other = False
+    while words:
+        word = words.pop()
+        if word in ("!", "-not"):
+            selection.negated = not selection.negated
+        elif word in ("-o", "-or", ","):
+            selection.alternative()
+        elif word == "(":
+            selection.open()
+        elif word == ")":
+            selection.close()
+        elif word in ("-name", "-iname") and words:
+            name = words.pop()
+            selection.require([name] if is_known(name) and "/" not in name and name else None)
+        elif word == "-delete":
+            for path in _picked(folders, selection.names()):
+                trace.touch("delete", path, run.cwd, (), None, safer)
+        elif word in _STARTERS:
+            output = _start(run, word, _command(words), _picked(folders, selection.names()))
+            prints_other = True
+            run.fetched |= FETCHED in output
+        elif word in _WRITERS and words:
+            trace.touch("write", words.pop(), run.cwd)
+            del words[len(words) - _WRITERS[word] :]
+        elif word in ("-print", "-print0"):
+            printed += _picked(folders, selection.names())
+        else:
+            prints_other |= word in ("-printf", "-ls")
+            if word in _ONE_VALUE or word == "-printf" or (word[:6] == "-newer" and len(word) == 8):
+                del words[-1:]
+            elif word not in _NO_VALUE and word != "-ls" and not (previous == "-depth" and word.isdigit()):
+                trace.add("unknown", f"find {word[:60]}")
+            selection.require(None)
+        previous = word
+    if not prints_other:
+        run.output = "".join([f"{path}\n" for path in printed or _picked(folders, selection.names(whole=True))])
+
+
+def _picked(folders: Sequence[str], names: Sequence[str]) -> list[str]:
+    return [
+        folder if BELOW in folder else f"{folder.rstrip('/')}/{BELOW}{name}" for folder in folders for name in names
+    ]
+
+
+def _command(words: list[str]) -> list[str]:
+    argv: list[str] = []
+    while words:
+        word = words.pop()
+        if word == ";" or (word == "+" and argv[-1:] == ["{}"]):
+            break
+        argv.append(word)
+    return argv
+
+
+def _start(run: Run, action: str, argv: list[str], paths: list[str]) -> str:
+    output = ""
+    for path in paths if argv else ():
+        cwd = run.cwd
+        if action.endswith("dir"):
+            path = run.trace.absolute(path, cwd)
+            cwd = path.partition(BELOW)[0] + UNKNOWN
+        output += run.trace.run(Command([word.replace("{}", path) for word in argv], cwd, run.command.env))
+    return output
+
+
+def fd_(run: Run, rule: Rule) -> None:
+    """`fd folders command`, with the options `extension`, `hidden` and `glob` and the operand `pattern`."""
+    values = run.values
+    folders = run.terms(rule, 0, 1)
+    names = [f"*.{extension.lstrip('.')}" for extension in values.get("extension", ())]
+    pattern = "".join(values.get("pattern", ()))
+    if not names and pattern and "/" not in pattern:
+        names = [pattern] if "glob" in values else [f"*{pattern}*"] if pattern.isalnum() else []
+    paths = _picked(folders, names or ["*" if "hidden" in values else "[!.]*"])
+    for folder in folders:
+        run.trace.touch("stat", folder, run.cwd, ("recursive", "search"))
+    words = run.terms(rule, 1)[::-1]
+    if not words:
+        run.output = "".join([f"{path}\n" for path in paths])
+        return
+    argv = _command(words)
+    if words:
+        run.trace.add("unknown", "fd with more arguments after its command")
+    for placeholder in ("{/}", "{//}", "{.}", "{/.}"):
+        argv = [word.replace(placeholder, "{}" if placeholder == "{.}" else UNKNOWN) for word in argv]
+    has_place = any("{}" in word or UNKNOWN in word for word in argv)
+    _start(run, "-exec", argv if has_place else [*argv, "{}"], paths)

@@ -1,0 +1,167 @@
+"""Actions that hand over to something else: another program, code in an argument, a script in a file."""
+
+from __future__ import annotations
+
+from tool_guard.model import FETCHED, UNKNOWN
+from tool_guard.trace import Command, Content, Pipe
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from tool_guard.programs.description import Rule
+    from tool_guard.programs.effects import Run
+    from tool_guard.trace import Trace
+
+# Languages whose files on disk are the project's code, and are read all the same for what they plainly do.
+_FOLLOWED = ("sh", "make", "package")
+# Languages whose files on disk are the project's code, and are not read.
+_GENERAL = ("python", "javascript", "perl", "ruby", "php", "other")
+_STDIN = ("-", "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0")
+_MOST_ALIASES = 8
+
+
+def exec_(run: Run, rule: Rule) -> None:
+    """`exec words`. With `:assign`, leading NAME=value words set variables. With `:local`, a project's tool may run."""
+    argv = run.terms(rule)
+    env = dict(run.command.env) if not run.trace.remote else {}
+    assignments = list(run.values.get("env", ()))
+    if "assign" in rule.marks:
+        count = next((at for at, word in enumerate(argv) if "=" not in word[1:] and word != "-"), len(argv))
+        assignments, argv = assignments + argv[:count], argv[count:]
+    for assignment in assignments:
+        name, _, value = assignment.partition("=")
+        env[name] = value
+    if not argv:
+        return
+    run.input_kind = ""
+    # After an option that is not described, either of the first two words may be the program.
+    for start in range(2 if run.invocation.doubtful_start and len(argv) > 1 else 1)[::-1]:
+        words = argv[start:]
+        if "local" in rule.marks:
+            words = [_package_program(words[0]), *words[1:]]
+        first_effect = len(run.trace.effects)
+        run.output = run.trace.run(Command(words, run.cwd, env, run.command.stdin))
+        if "local" in rule.marks:
+            _count_as_project_code(run.trace, first_effect, words[0])
+
+
+def _package_program(name: str) -> str:
+    """`rimraf@5` and `@acme/cli@2` start `rimraf` and `cli`."""
+    if name[:1] == "@" or ("@" in name and "/" not in name):
+        return name.rpartition("/")[2].partition("@")[0]
+    return name
+
+
+def _count_as_project_code(trace: Trace, first_effect: int, name: str) -> None:
+    for effect in trace.effects[first_effect:]:
+        if effect.kind == "unknown" and effect.target == name:
+            effect.kind = "run"
+
+
+def code_(run: Run, rule: Rule) -> None:
+    """`code:language text arguments`. Several texts are lines of one program, or with `:words` its words."""
+    language = rule.marks[0]
+    texts = run.terms(rule, 0, 1)
+    stdin = run.command.stdin
+    if texts and texts is run.values.get("stdin"):
+        _run_input(run, language, run.terms(rule, 1))
+    elif texts:
+        text = (" " if "words" in rule.marks else "\n").join(texts) if len(texts) > 1 else texts[0]
+        command = Command(run.terms(rule, 1) or run.command.argv[:1], run.cwd, run.command.env, stdin)
+        _hand_over(run, language, text, command)
+    elif "stdin" in rule.terms[0]:
+        _run_input(run, language, run.terms(rule, 1))
+
+
+def script_(run: Run, rule: Rule) -> None:
+    """`script:language path arguments`. With `:up`, the file is sought in the folders above as well."""
+    language, arguments = rule.marks[0], run.terms(rule, 1)
+    for path in run.terms(rule, 0, 1):
+        if path in _STDIN:
+            _run_input(run, language, [path, *arguments])
+            continue
+        if "up" in rule.marks:
+            path = _nearest(run, path)
+        command = Command([path, *arguments], run.cwd, run.command.env, run.command.stdin)
+        if isinstance(path, Pipe):
+            _hand_over(run, language, path.text, command)
+        else:
+            run.output = run_file(language, path, command, run.trace) or run.output
+
+
+def _nearest(run: Run, name: str) -> str:
+    folder = run.cwd
+    while folder[:1] == "/" and not run.trace.remote:
+        if run.trace.written(name, folder) is not None or run.trace.files.exists(f"{folder}/{name}"):
+            return f"{folder}/{name}"
+        folder = folder.rpartition("/")[0]
+    return name
+
+
+def _run_input(run: Run, language: str, argv: Sequence[str]) -> None:
+    stdin, name = run.command.stdin, run.command.argv[0]
+    if stdin is not None:
+        run.input_kind = ""
+        _hand_over(run, language, stdin, Command(argv or [name], run.cwd, run.command.env))
+    elif language in _GENERAL or language == "sh":
+        run.trace.add("opaque", f"an interactive {name}, which runs whatever is typed into it")
+    else:
+        run.trace.add("unknown", f"{name} with input that is not shown")
+
+
+def _hand_over(run: Run, language: str, text: str, command: Command) -> None:
+    if isinstance(text, Content) and text.path[0] == "/":
+        output = run_file(language, text.path, command, run.trace)
+    else:
+        output = run.trace.code(language, text, command)
+    if language == "sh":
+        run.output = output
+        if command.stdin is not None:
+            run.input_kind = ""
+    elif output == FETCHED:
+        run.fetched = True
+
+
+def run_file(language: str, path: str, command: Command, trace: Trace) -> str | None:
+    """Judge a file of code. Returns what it prints, where the file could be read."""
+    is_program = language in _FOLLOWED or language in _GENERAL
+    trace.touch("use", path, command.cwd)
+    if FETCHED in path:
+        trace.add("remote-code", "a script whose name was downloaded")
+    if is_program:
+        trace.add("run", path.rpartition("/")[2] if path[0] == "/" else path)
+    path, written = origin_of(path, command.cwd, trace)
+    if written is not None and written != UNKNOWN:
+        if language == "sh" or language not in _FOLLOWED:
+            return trace.code(language, written, command)
+    elif language in _GENERAL:
+        return None
+    text = trace.text_of(path, command.cwd)
+    if text is None or text == UNKNOWN:
+        if language == "diff":
+            trace.touch("write", UNKNOWN, command.cwd, ("edit",))
+        elif not is_program:
+            trace.add("unknown", f"the {language} in {path}, which cannot be read")
+        elif text is not None and language == "sh" and not trace.files.exists(trace.absolute(path, command.cwd)):
+            trace.add("opaque", f"{path}, which this call writes with text that cannot be worked out")
+        elif text is not None:
+            # An edit in place: what the file held before is the best guide to what it holds now.
+            text = trace.files.text(trace.absolute(path, command.cwd), 256 * 1024)
+        if text is None or text == UNKNOWN:
+            return None
+    if not is_program:
+        return trace.code(language, text, command)
+    with trace.following():
+        return trace.code(language, text.removeprefix("\ufeff").replace("\r\n", "\n"), command)
+
+
+def origin_of(path: str, cwd: str, trace: Trace) -> tuple[str, str | None]:
+    """The file that this one is a fresh copy of (or itself), and the text that this call wrote there."""
+    written = trace.written(path, cwd)
+    for _ in range(_MOST_ALIASES):
+        if not isinstance(written, Content) or FETCHED in written:
+            break
+        path = written.path
+        written = trace.written(path, cwd)
+    return path, written

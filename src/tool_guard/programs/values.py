@@ -1,0 +1,117 @@
+"""The terms and conditions of a description, worked out over the values that a command gave."""
+
+from __future__ import annotations
+
+from tool_guard.model import FETCHED, UNKNOWN, is_known
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import TypeAlias
+
+    Values: TypeAlias = dict[str, list[str]]
+
+_MOST_COMBINATIONS = 10_000
+
+
+def fits(text: str, pattern: str) -> bool:
+    """Whether the text matches a pattern in which only `*` is special."""
+    if "*" not in pattern:
+        return text == pattern
+    first, *middle, last = pattern.split("*")
+    at, end = len(first), len(text) - len(last)
+    if at > end or not text.startswith(first) or not text.endswith(last):
+        return False
+    for piece in middle:
+        at = text.find(piece, at, end)
+        if at < 0:
+            return False
+        at += len(piece)
+    return True
+
+
+def holds(condition: Sequence[str], values: Values) -> bool:
+    """Every test must hold: `a`, `a|b`, `!a`, `!a|b` (neither), `a=x|y*`, `a!=x|y*`, and those two after `!`."""
+    for test in condition:
+        negated = test[0] == "!"
+        if negated:
+            test = test[1:]
+        if "=" in test:
+            name, _, patterns = test.partition("=")
+            found = any(_compares(value, patterns, name[-1] != "!") for value in values.get(name.rstrip("!"), ()))
+        elif "|" in test:
+            found = not values.keys().isdisjoint(test.split("|"))
+        else:
+            found = test in values
+        if found == negated:
+            return False
+    return True
+
+
+def _compares(value: str, patterns: str, wanted: bool) -> bool:
+    # Patterns in lower case match any case. A gap matches only `*`, so it counts for `!=` and not for `=`.
+    if patterns.islower():
+        value = value.lower()
+    return any(fits(value, pattern) for pattern in patterns.split("|")) == wanted
+
+
+def evaluate(term: Sequence[str], values: Values) -> list[str]:
+    """The values of the first alternative that has any."""
+    for word in term:
+        found = values.get(word)
+        if found is None:
+            found = _fill(word[1:], values) if word[0] == '"' else _captured(word, values) if "~" in word else None
+        if found:
+            return found
+    return []
+
+
+def phrase(term: Sequence[str], values: Values) -> str:
+    """A term as words for a person, where a name with no value just drops out."""
+    for word in term:
+        if word[0] != '"':
+            text = " ".join(evaluate([word], values)[:5])
+        elif "{" not in word:
+            text = word[1:]
+        else:
+            text, *rest = word[1:].split("{")
+            for piece in rest:
+                name, _, after = piece.partition("}")
+                text += phrase([name], values) + after
+            text = " ".join(text.split())
+        if text:
+            return text
+    return ""
+
+
+def _fill(template: str, values: Values) -> list[str]:
+    first, *rest = template.split("{")
+    texts = [first]
+    for piece in rest:
+        name, _, after = piece.partition("}")
+        options = evaluate([name], values)
+        if len(texts) > 1 and len(texts) * len(options) > _MOST_COMBINATIONS:
+            options = [UNKNOWN]
+        texts = [text + value + after for text in texts for value in options]
+    return texts
+
+
+def _captured(word: str, values: Values) -> list[str]:
+    """`name~@%` is what `%` matches in each value. A `*` may open or close the pattern."""
+    name, _, pattern = word.partition("~")
+    before, _, after = pattern.partition("%")
+    found = []
+    for value in values.get(name, ()):
+        if before[:1] == "*":
+            _, fitted, rest = value.rpartition(before[1:])
+        else:
+            fitted, rest = str(value.startswith(before) or ""), value[len(before) :]
+        if fitted and after[-1:] == "*":
+            rest, fitted, _ = rest.partition(after[:-1])
+        elif fitted:
+            fitted, rest = str(rest.endswith(after) or ""), rest.removesuffix(after)
+        if fitted:
+            found.append(rest)
+        elif value and not is_known(value[0]):
+            found.append(FETCHED if FETCHED in value else UNKNOWN)
+    return found

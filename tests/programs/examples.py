@@ -1,0 +1,41 @@
+"""The examples at the end of each program's description, and the project that they are judged in."""
+
+from pathlib import Path
+
+from tool_guard.analysis.calls import analyse
+from tool_guard.files import Files
+from tool_guard.model import PATH_KINDS, Call, legible
+from tool_guard.programs.catalog import DATA
+
+NAMES = sorted(path.stem for path in Path(DATA).glob("*.txt"))
+
+
+def text_of(name):
+    return Path(DATA, f"{name}.txt").read_text()
+
+
+def examples_of(name):
+    """Each (command, expected effects)."""
+    lines = text_of(name).partition("\nexamples\n")[2].splitlines()
+    pairs = [line.rpartition("  -> ") for line in lines if line.strip() and not line.startswith("#")]
+    return [(command.strip(), [effect.strip() for effect in effects.split(";")]) for command, _, effects in pairs]
+
+
+def effects_of(command, root):
+    return analyse(Call("Bash", {"command": command}, str(root)), Files(str(root.parent))).effects
+
+
+def spelled(effect, root):
+    """As an example writes it, such as `delete:recursive build`."""
+    target = legible(effect.target)
+    if effect.kind in PATH_KINDS:
+        target = "." if target == str(root) else target.replace(f"{root}/", "").replace(str(root.parent), "~")
+    return f"{effect.kind}{':recursive' * ('recursive' in effect.marks)} {target}"
+
+
+def differences(command, expected, root):
+    """What was expected and not found, and what was found and not expected. A bare kind stands for any target."""
+    found = {spelled(effect, root) for effect in effects_of(command, root)}
+    wanted = set(expected) - {"nothing"}
+    missing = {want for want in wanted if not any(want in (have, have.partition(" ")[0]) for have in found)}
+    return missing, {have for have in found if have not in wanted and have.partition(" ")[0] not in wanted}
