@@ -101,7 +101,7 @@ CLIENTS = {
 _LOOPBACK_ONLY = {"HTTPS_PROXY": "@URL", "NO_PROXY": "127.0.0.1,localhost"}
 
 
-def call(name, input=None, **fields):
+def call(name, input=None, /, **fields):
     """A tool call for the mock model to make. `input` is the whole input of a free-form tool such as apply_patch."""
     return {"name": name, "input": fields if input is None else input}
 
