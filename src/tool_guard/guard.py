@@ -1,0 +1,187 @@
+"""The one entry for the hook, the command line, the proxy and the library: a call in, a decision out."""
+
+from __future__ import annotations
+
+import os
+
+from tool_guard.analysis.calls import analyse
+from tool_guard.files import Files
+from tool_guard.model import Call, Decision, InputError, LimitError
+from tool_guard.policy.case import Case, Site
+from tool_guard.policy.decide import decide
+from tool_guard.policy.guards import BUILT_IN
+from tool_guard.policy.layer import Layer, tool_key
+from tool_guard.policy.load import load_policy, load_preset, parse_policy
+from tool_guard.state.folders import home_folder, state_folder
+from tool_guard.state.layers import discover, read_file
+from tool_guard.tools import BOOKKEEPING
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Awaitable, Callable, Iterable, Mapping
+    from typing import Any, Literal, TypeAlias
+
+    from tool_guard.tools import Tool
+
+    Path: TypeAlias = str | os.PathLike[str]
+    OnAsk: TypeAlias = Callable[[str, Mapping[str, Any], Decision], bool | Awaitable[bool]]
+
+
+class Guard:
+    """Judges tool calls against layers of policy. It keeps nothing between calls, so threads and tasks may share one.
+
+    `tools` describes the caller's own tools by name. `on_ask(tool, input, decision)` answers for `can_use_tool` where
+    a person should decide: it may be a coroutine function, and only `True` approves.
+    `granted` names the tools whose gate the user has lifted.
+    """
+
+    def __init__(
+        self,
+        layers: Iterable[Layer],
+        root: Path,
+        *,
+        tools: Mapping[str, Tool] | None = None,
+        granted: Iterable[str] = (),
+        on_ask: OnAsk | None = None,
+    ) -> None:
+        self.layers = tuple(layers)
+        self.root = os.path.abspath(root)
+        self.tools = dict(tools or {})
+        self.granted = frozenset(map(tool_key, granted))
+        self.on_ask = on_ask
+        self._site = Site(self.root, home_folder(), state_folder(), [layer.path for layer in self.layers if layer.path])
+        self._programs = {name: text for layer in self.layers for name, text in layer.programs.items()}
+
+    @classmethod
+    def load(cls, root: Path = ".", *, tools: Mapping[str, Tool] | None = None, on_ask: OnAsk | None = None) -> Guard:
+        """The policies that the hook would apply in this project: the machine's, the user's and the project's."""
+        folder = os.path.abspath(root)
+        return cls(discover(folder, folder), folder, tools=tools, on_ask=on_ask)
+
+    @classmethod
+    def from_profile(
+        cls, name: str, root: Path = ".", *, tools: Mapping[str, Tool] | None = None, on_ask: OnAsk | None = None
+    ) -> Guard:
+        """A preset as the only layer. Raises PolicyError, a ValueError, for an unknown name."""
+        layer = Layer(f"profile {name}", load_preset(name), True, os.path.abspath(root))
+        return cls([layer], root, tools=tools, on_ask=on_ask)
+
+    @classmethod
+    def from_file(
+        cls, path: Path, root: Path = ".", *, tools: Mapping[str, Tool] | None = None, on_ask: OnAsk | None = None
+    ) -> Guard:
+        """A policy file as the only layer, trusted. Raises PolicyError, a ValueError, when it cannot be used."""
+        policy = load_policy(read_file(os.fspath(path)), os.fspath(path))
+        layer = Layer("file", policy, True, os.path.abspath(root), os.path.abspath(path))
+        return cls([layer], root, tools=tools, on_ask=on_ask)
+
+    @classmethod
+    def scoped(
+        cls,
+        write: Path | Iterable[Path] = (),
+        root: Path = ".",
+        shell: Literal["read-only", "any", "sandboxed"] = "read-only",
+        *,
+        tools: Mapping[str, Tool] | None = None,
+        on_ask: OnAsk | None = None,
+    ) -> Guard:
+        """The `memory` preset with these folders as the only ones that may be written."""
+        folders = [os.fspath(folder) for folder in ([write] if isinstance(write, str | os.PathLike) else write)]
+        data = load_preset("memory").data | {"profile": "scoped", "scope": {"write": folders, "shell": shell}}
+        layer = Layer("scoped", parse_policy(data, "Guard.scoped"), True, os.path.abspath(root))
+        return cls([layer], root, tools=tools, on_ask=on_ask)
+
+    def judge(self, call: Call) -> Decision:
+        """Never raises: a call that cannot be judged is denied."""
+        try:
+            files = Files(self._site.home)
+            analysis = analyse(call, files, self.tools or None, programs=self._programs or None)
+            return decide(Case(call, analysis, files, self._site, self.tools.get(call.tool)), self.layers, self.granted)
+        except LimitError as error:
+            return Decision("deny", "limit", BUILT_IN, str(error), instead="Split the work into smaller calls.")
+        except InputError as error:
+            return _bad_input(str(error))
+        except Exception as error:
+            reason = f"the guard failed while judging the call ({type(error).__name__}: {error})"
+            return Decision("deny", "internal error", BUILT_IN, reason, instead="Ask the user to report this.")
+
+    def check(
+        self, tool: str, input: Mapping[str, Any], *, agent: str | None = None, cwd: Path | None = None
+    ) -> Decision:
+        """Judge a call, running nothing. `agent` is a sub-agent's type; relative paths start at `cwd`, or the root."""
+        call = self._call(tool, input, agent, cwd)
+        return call if isinstance(call, Decision) else self.judge(call)
+
+    def _call(self, tool: object, input: Any, agent: object, cwd: object) -> Call | Decision:
+        if not isinstance(tool, str) or not tool:
+            return _bad_input("the tool's name must be text, and not empty")
+        if type(input) is not dict:
+            from collections.abc import Mapping
+
+            if not isinstance(input, Mapping):
+                return _bad_input(f"the tool's input must be an object, not {type(input).__name__}")
+            input = dict(input)
+        if not (agent is None or isinstance(agent, str)):
+            return _bad_input(f"the agent's type must be text, not {type(agent).__name__}")
+        if cwd is None:
+            return Call(tool, input, self.root, agent)
+        if not isinstance(cwd, str | os.PathLike):
+            return _bad_input(f"the working folder must be a path, not {type(cwd).__name__}")
+        return Call(tool, input, os.path.join(self.root, os.fsdecode(cwd)), agent)
+
+    async def can_use_tool(
+        self,
+        tool: str,
+        input: Mapping[str, Any],
+        context: object = None,
+        *,
+        on_ask: OnAsk | None = None,
+        agent: str | None = None,
+    ) -> dict[str, Any]:
+        """A permission callback: `{"behavior": "allow", "updatedInput": ...}` or `{"behavior": "deny", "message": ...}`.
+
+        Run the tool with `updatedInput`: under a sandboxed shell it holds the confined command.
+        `context` is accepted so that this fits where an SDK passes one.
+        """
+        from inspect import isawaitable
+
+        from tool_guard.policy.wording import refusal
+
+        call = self._call(tool, input, agent, None)
+        decision = call if isinstance(call, Decision) else self.judge(call)
+        confined = None
+        if decision.sandbox is not None and isinstance(call, Call):
+            from tool_guard.sandbox.confine import enforce
+
+            decision, confined = enforce(call, decision, self.root)
+        ask = on_ask or self.on_ask
+        permitted = decision.verdict in ("allow", "defer")
+        if decision.verdict == "ask" and ask is not None:
+            try:
+                answer = ask(tool, input, decision)
+                permitted = (await answer if isawaitable(answer) else answer) is True
+                outcome = "the user declined"
+            except Exception as error:
+                outcome = f"asking the user failed ({type(error).__name__}: {error})"
+            decision = Decision("deny", decision.rule, decision.layer, f"{decision.reason}, and {outcome}")
+        if permitted:
+            return {"behavior": "allow", "updatedInput": input if confined is None else confined}
+        return {"behavior": "deny", "message": refusal(decision, str(tool), self.root)}
+
+    def tier(self, tool: str) -> tuple[str, str]:
+        """A tool's standing before rules and guards (allow, defer, gate or deny), and the layer that sets it."""
+        from tool_guard.policy.tiers import own_tier
+
+        key = tool_key(tool)
+        granted = self.granted if all(layer.policy.session_grants for layer in self.layers) else ()
+        found = []
+        for layer in self.layers:
+            tier = own_tier(layer.policy, key, tool.lower(), ("edit",) if key == "apply_patch" else (), granted)[0]
+            tier = "gate" if layer.error else tier or ("defer" if key in BOOKKEEPING else layer.policy.default)
+            renamed = {"ask": "gate", "granted": "allow", "allow": "allow" if layer.trusted else "defer"}
+            found.append((renamed.get(tier, tier), "session" if tier == "granted" else layer.name))
+        return max(found, key=lambda pair: ("defer", "allow", "gate", "deny").index(pair[0]), default=("defer", ""))
+
+
+def _bad_input(reason: str) -> Decision:
+    return Decision("deny", "bad input", BUILT_IN, reason, instead="Send the call again with input of the right shape.")

@@ -1,0 +1,88 @@
+"""One call as every rule sees it: its tool, its effects, and the places that they are measured against."""
+
+from __future__ import annotations
+
+from os.path import normpath, realpath
+
+from tool_guard.files import is_within
+from tool_guard.model import BELOW, FETCHED, UNKNOWN, is_known
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from tool_guard.files import Files
+    from tool_guard.model import Analysis, Call, Effect
+    from tool_guard.policy.protected import OwnPlaces
+    from tool_guard.tools import Tool
+
+LOOKS = frozenset(["stat", "use", "copy", "read"])
+CHANGES = frozenset(["write", "delete"])
+ON_PATHS = LOOKS | CHANGES
+# Never $TMPDIR: a repository can set the hook's environment.
+_TEMP = tuple(f"{top}/{name}/" for top in ("", "/private") for name in ("tmp", "var/tmp", "var/folders"))
+# A tool -> the one whose denial or gate holds for it too.
+KIN = {"monitor": "bash", "powershell": "bash", "multiedit": "edit", "notebookedit": "edit"}
+
+
+class Site:
+    """The places that stay the same from call to call. `policies` are the files that the layers came from."""
+
+    __slots__ = ("home", "own", "policies", "real_home", "real_root", "root", "state")
+
+    def __init__(self, root: str, home: str, state: str, policies: Sequence[str]) -> None:
+        self.root = root
+        self.real_root = realpath(root)
+        self.home = home
+        self.real_home = realpath(home)
+        self.state = state
+        self.policies = policies
+        self.own: OwnPlaces | None = None
+
+    def is_near(self, path: str) -> bool:
+        """Whether the path is in the project or the temp folder."""
+        return is_within(path, self.real_root) or is_within(path, self.root) or self.is_temp(path)
+
+    def is_temp(self, path: str) -> bool:
+        """The home folder is never scratch space, even where it lies in the temp folder."""
+        return f"{path}/".startswith(_TEMP) and not any(
+            is_within(path, home) or is_within(home, path) for home in (self.home, self.real_home) if home != "/"
+        )
+
+
+class Case:
+    """`tool` is the common name and `spelling` the host's own, both in lower case. `described` is the caller's Tool."""
+
+    __slots__ = ("analysis", "call", "described", "effects", "files", "runs_command", "site", "spelling", "tool")
+
+    def __init__(self, call: Call, analysis: Analysis, files: Files, site: Site, described: Tool | None) -> None:
+        self.call = call
+        self.analysis = analysis
+        self.effects = analysis.effects
+        self.files = files
+        self.site = site
+        self.described = described
+        self.tool = analysis.tool.lower()
+        self.spelling = call.tool.lower()
+        self.runs_command = (
+            KIN.get(self.tool, self.tool) == "bash"
+            or bool(analysis.commands)
+            or (described is not None and "command" in described.roles.values())
+        )
+
+    def spellings(self, effect: Effect) -> Sequence[str]:
+        """The paths that a restriction is tried on: as typed, as resolved, and what the known part of a gap points at."""
+        paths = (effect.target,) if effect.real == effect.target else (effect.target, effect.real)
+        if is_known(effect.target) and is_known(effect.real):
+            return paths
+        found = []
+        for path in paths:
+            path = path.replace(FETCHED, UNKNOWN).replace(BELOW, UNKNOWN)
+            starts = [""] if path[0] == "/" else [f"{self.site.root}/", f"{self.site.home}/", "/"]
+            # A gap that is a whole name stays a name, or `$x` would be the folder that holds it.
+            bare = "/".join([name.replace(UNKNOWN, "") or name for name in path.lstrip(UNKNOWN).split("/")])
+            if bare.strip(f"/.{UNKNOWN}"):
+                found += [
+                    normpath(start + form.lstrip("/") if start else form) for start in starts for form in (bare, path)
+                ]
+        return found

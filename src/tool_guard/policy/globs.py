@@ -1,0 +1,97 @@
+"""gitignore-style globs over absolute paths. A glob that fits a folder holds for everything in it."""
+
+from __future__ import annotations
+
+from os.path import normpath
+
+from tool_guard.files import is_within
+from tool_guard.model import UNKNOWN, is_known
+from tool_guard.policy.layer import PolicyError, is_glob
+from tool_guard.policy.wildcards import fits, fits_in_order
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from tool_guard.policy.case import Case
+
+
+class Glob:
+    """`anchor` is "", "~" or "/", `fixed` the plain names that follow it, and `rest` the names from the first wildcard."""
+
+    __slots__ = ("anchor", "fixed", "folded", "folders_only", "rest", "text")
+
+    def __init__(self, text: str, place: str = "") -> None:
+        self.text = text = text.strip()
+        fault = _fault(text)
+        if fault:
+            raise PolicyError("", place, *fault)
+        self.anchor = "/" if text[0] == "/" else "~" if text == "~" or text.startswith("~/") else ""
+        self.folders_only = text[-1] == "/"
+        names = [name for name in text[len(self.anchor) :].split("/") if name and name != "."]
+        if not self.anchor and "/" not in text.rstrip("/") and names and names != [".."]:
+            names.insert(0, "**")
+        plain = next((index for index, name in enumerate(names) if is_glob(name) or "\\" in name), len(names))
+        self.fixed = "/".join(names[:plain])
+        self.rest = names[plain:]
+        self.folded = [name.lower() for name in self.rest]
+        if ".." in self.rest:
+            raise PolicyError("", place, f"`{text}` has `..` after a wildcard", "Name the folder directly.")
+
+    def bases(self, case: Case, root: str) -> list[str]:
+        """The fixed part as an absolute path, under each name that its anchor has."""
+        site = case.site
+        if self.anchor == "/":
+            # On macOS these three are links into /private.
+            anchors = {"", "/private"} if self.fixed.partition("/")[0] in ("tmp", "var", "etc") else {""}
+        elif self.anchor:
+            anchors = {site.home, site.real_home}
+        elif root in (site.root, site.real_root):
+            anchors = {site.root, site.real_root}
+        else:
+            anchors = {root, case.files.resolve(root)}
+        return [normpath(f"{anchor.rstrip('/')}/{self.fixed}") for anchor in anchors]
+
+    def grants(self, case: Case, root: str, paths: Sequence[str], is_folder: bool) -> bool:
+        """Whether every one of the paths surely fits, in its exact letter case."""
+        bases = self.bases(case, root)
+        return all(
+            is_known(path) and any(self._fits(base, self.rest, path, is_folder) for base in bases) for path in paths
+        )
+
+    def restricts(self, bases: Sequence[str], path: str, is_folder: bool) -> bool:
+        """Whether the path fits in any letter case. `bases` are in lower case."""
+        path = path.lower()
+        for base in bases:
+            if self._fits(base, self.folded, path, is_folder):
+                return True
+            # `migrations/$name` points at `migrations/*.sql`.
+            if self.fixed and self.rest and path.endswith(f"/{UNKNOWN}") and is_within(path, base):
+                return True
+        return False
+
+    def _fits(self, base: str, tokens: list[str], path: str, is_folder: bool) -> bool:
+        if not is_within(path, base):
+            return False
+        below = path[len(base) :].lstrip("/")
+        names = below.split("/") if below else []
+        # `build/**` is all that is in build, so it stands for the folder too, but not for a file of that name.
+        if not is_folder and (self.folders_only or tokens[-1:] == ["**"]):
+            tokens = [*tokens, "*"]
+        return fits_in_order([*tokens, "**"], names, "**", fits)
+
+
+def _fault(text: str) -> tuple[str, str] | None:
+    if not text or "\0" in text:
+        return "the glob is blank or holds a null character", "Name a path, such as `src/**`."
+    if text[0] == "!":
+        return f"`{text}` is a negation, which a rule cannot hold", "List the paths that the rule is for."
+    if text[0] == "$" or (text[0] == "~" and text[1:2] not in ("", "/") and "/" in text):
+        return f"`{text}` would not be expanded", "Start from the project root, `~/` or `/`."
+    if "{" in text and "," in text.partition("{")[2].partition("}")[0]:
+        return f"`{text}` has braces, which gitignore-style globs lack", "Write one entry for each alternative."
+    if "[:" in text:
+        return f"`{text}` has a named character class", "Write a range, such as `[0-9]`."
+    if "\\" in text and any(piece[:1].isalnum() or piece[:2] == "**" for piece in text.split("\\")[1:]):
+        return f"`{text}` has a backslash between names", "Separate folders with `/`."
+    return None

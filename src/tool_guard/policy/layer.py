@@ -1,0 +1,116 @@
+"""A loaded policy, and a layer: a policy with where it came from and how far it is trusted."""
+
+from __future__ import annotations
+
+from tool_guard.tools import common_name
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Mapping
+    from typing import Any
+
+    from tool_guard.model import Verdict
+    from tool_guard.policy.exceptions import Exceptions
+    from tool_guard.policy.rules import Rules
+    from tool_guard.policy.scope import Scope
+
+TIERS = ("deny", "gate", "allow")
+
+
+class PolicyError(ValueError):
+    """A policy cannot be used. `fault` names the file, the place and the problem; the whole message adds the mend."""
+
+    def __init__(self, origin: str, place: str, problem: str, mend: str) -> None:
+        super().__init__(origin, place, problem, mend)
+        self.place = place
+        self.problem = problem
+        self.mend = mend
+        self.fault = ": ".join([piece for piece in (origin, place, problem) if piece])
+
+    def __str__(self) -> str:
+        return f"{self.fault}. {self.mend}"
+
+
+def tool_key(name: str) -> str:
+    """The same for every spelling of one tool."""
+    return common_name(name.strip()).lower()
+
+
+def is_glob(name: str) -> bool:
+    return "*" in name or "?" in name or "[" in name
+
+
+def names_any(glob: str, names: Iterable[str]) -> bool:
+    """Whether a name or a glob in lower case fits one of the names."""
+    if not is_glob(glob):
+        return glob in names
+    from tool_guard.policy.wildcards import fits
+
+    return any(fits(glob, name) for name in names)
+
+
+class Policy:
+    """`written` is the file's content, and `data` the same with its preset merged in. Nothing changes after loading."""
+
+    def __init__(self, data: dict[str, Any], written: dict[str, Any]) -> None:
+        self.data = data
+        self.written = written
+        self.profile: str = data.get("profile", "")
+        self.default: Verdict = data.get("default", "defer")
+        self.approve = frozenset(data.get("approve", ()))
+        self.session_grants: bool = data.get("session_grants", True)
+        listed = [(tool_key(name), tier) for tier in TIERS for name in data.get("tools", {}).get(tier, ())]
+        self.tools = {key: tier for key, tier in reversed(listed) if not is_glob(key)}
+        self.tool_globs = [(key, tier) for key, tier in listed if is_glob(key)]
+        self.stops_tools = any(tier != "allow" for _, tier in listed)
+        self.rules: Rules | None = None
+        self.scope: Scope | None = None
+        self.guards: dict[str, tuple[str, Exceptions | None]] = {}
+        self.agents: dict[str, Policy] = {}
+
+    def tier(self, key: str, spelling: str = "") -> str:
+        """The strictest list that holds the tool, or "". A glob may also fit the host's own spelling."""
+        named = self.tools.get(key, "")
+        for glob, tier in self.tool_globs:
+            if tier == named:
+                break
+            if names_any(glob, (key, spelling or key)):
+                return tier if not named or TIERS.index(tier) < TIERS.index(named) else named
+        return named
+
+
+class Layer:
+    """`root` is where the policy's relative paths start. A layer that could not be loaded has an `error`.
+
+    `programs` holds the extra program descriptions that come with it, by program. `agent` is set on an `agents` entry.
+    """
+
+    __slots__ = ("agent", "error", "name", "path", "policy", "programs", "root", "trusted")
+
+    def __init__(
+        self,
+        name: str,
+        policy: Policy | None,
+        trusted: bool,
+        root: str,
+        path: str = "",
+        error: PolicyError | str | None = None,
+        programs: Mapping[str, str] | None = None,
+        agent: str = "",
+    ) -> None:
+        self.name = name
+        self.policy = policy or Policy({}, {})
+        self.trusted = trusted
+        self.root = root
+        self.path = path
+        self.error = error
+        self.programs = programs or {}
+        self.agent = agent
+
+    def entries_for(self, agent: str) -> list[Layer]:
+        """The `agents` entries that bind a sub-agent of this type. An entry grants only in its exact letter case."""
+        return [
+            Layer(f"agent {glob}", policy, self.trusted and names_any(glob, (agent,)), self.root, self.path, agent=glob)
+            for glob, policy in self.policy.agents.items()
+            if names_any(glob.lower(), (agent.lower(),))
+        ]

@@ -1,0 +1,102 @@
+"""`patterns` rules: regexes over the text of a call."""
+
+from __future__ import annotations
+
+from tool_guard.jsontext import dumps
+from tool_guard.policy.case import KIN, ON_PATHS
+from tool_guard.policy.layer import PolicyError, names_any, tool_key
+from tool_guard.policy.regex import Regex, RegexError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
+
+    from tool_guard.model import Effect
+    from tool_guard.policy.case import Case
+    from tool_guard.policy.layer import Layer
+    from tool_guard.policy.rules import Entry
+
+
+class PatternRules:
+    __slots__ = ("_tiers",)
+
+    def __init__(self, section: Mapping[str, Sequence[Entry]]) -> None:
+        self._tiers: dict[str, list[tuple[str, Regex, Entry]]] = {"deny": [], "gate": []}
+        for tier, entries in section.items():
+            for index, entry in enumerate(entries):
+                try:
+                    regex = Regex(entry["match"])
+                except RegexError as error:
+                    problem = f"the regex `{entry['match'][:80]}` {error.problem}"
+                    raise PolicyError("", f"patterns.{tier}[{index}].match", problem, error.mend) from None
+                self._tiers[tier].append((tool_key(entry.get("tool", "")), regex, entry))
+
+    def hit(self, case: Case, layer: Layer, tier: str) -> tuple[Entry, Effect | None] | None:
+        if not self._tiers[tier]:
+            return None
+        names = _tool_names(case)
+        subject, paths = _subject(case), _paths(case)
+        for tool, regex, entry in self._tiers[tier]:
+            if tool and not names_any(tool, names):
+                continue
+            field = entry.get("field")
+            if field is not None and case.call.input.get(field) != case.analysis.subject:
+                found = field in case.call.input and regex.search(_lines(case.call.input[field]))
+            elif subject or field is not None:
+                # A command did not spell the project's own path, so a word in that path is no hit.
+                found = regex.search(subject) or (
+                    bool(paths) and regex.search(paths) and not (case.runs_command and regex.search(_roots(case)))
+                )
+            else:
+                found = (bool(tool) and regex.search(_lines(case.call.input))) or (bool(paths) and regex.search(paths))
+            if found:
+                return entry, None
+        return None
+
+
+def _tool_names(case: Case) -> set[str]:
+    """A rule for a tool also holds for the tools that do the same job."""
+    names = {case.tool, case.spelling, KIN.get(case.tool, case.tool)}
+    if case.runs_command:
+        names.add("bash")
+    if case.described is not None or case.tool in ("apply_patch", "delete"):
+        from tool_guard.policy.tiers import stands_for
+
+        names.update(stands_for(case))
+    return names
+
+
+# Matching goes line by line, so several subjects are searched at once as the lines of one text.
+
+
+def _subject(case: Case) -> str:
+    lines = {case.analysis.subject: None}
+    for part in case.analysis.commands:
+        words = " ".join(part.argv)
+        folder = part.argv[0].rfind("/") + 1 if part.argv else 0
+        lines.update({line: None for line in (part.source, words, words[folder:]) if line})
+    return "\n".join(lines)
+
+
+def _paths(case: Case) -> str:
+    on_paths = [effect for effect in case.effects if effect.kind in ON_PATHS]
+    return "\n".join({path for effect in on_paths for path in (effect.target, effect.real)})
+
+
+def _roots(case: Case) -> str:
+    site = case.site
+    return "\n".join([folder + end for folder in (site.root, site.real_root, site.home) for end in ("", "/")])
+
+
+def _lines(value: object) -> str:
+    """Every piece of text in a value, however deep."""
+    lines = []
+    pending = [value]
+    for item in pending:
+        if isinstance(item, dict):
+            pending += item.values()
+        elif isinstance(item, list | tuple):
+            pending += item
+        else:
+            lines.append(dumps(item).decode() if item is None or isinstance(item, bool) else str(item))
+    return "\n".join(lines)

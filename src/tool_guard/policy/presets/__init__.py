@@ -1,0 +1,16 @@
+"""The presets: plain policy files that lie beside this module."""
+
+PRESETS = ("standard", "readonly", "careful", "untrusted-repo", "production", "explore", "memory")
+
+
+def preset_bytes(name: str) -> bytes:
+    if name not in PRESETS:
+        from tool_guard.policy.faults import unknown_preset
+
+        raise unknown_preset(name, PRESETS)
+    with open(f"{__path__[0]}/{name}.json", "rb", buffering=0) as file:
+        return file.read()
+
+
+def preset_text(name: str) -> str:
+    return preset_bytes(name).decode()

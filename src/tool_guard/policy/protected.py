@@ -1,0 +1,202 @@
+"""Files that a write or a delete should not reach unnoticed: sensitive ones, policies, wiring and the guard's own."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+import jiter
+
+from tool_guard.files import is_within
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Sequence
+
+    from tool_guard.model import Effect
+    from tool_guard.policy.case import Case, Site
+
+# All in lower case. A path is compared with a `/` at its end, so each of these is a file or a whole folder.
+_HOST_FOLDERS = ("/.claude/", "/.cursor/", "/.codex/", "/.gemini/", "/.copilot/", "/.opencode/")
+_WORKING_FOLDERS = ("worktrees/", "plans/", "notes/", "todos/", "tmp/", "memory/", "memories/", "agent-memory")
+_SENSITIVE_FOLDERS = ("/.ssh/", "/.git/hooks/", "/.config/fish/", "/etc/profile.d/", "/etc/zsh/", "/.config/opencode/")
+_SENSITIVE_ENDINGS = (".key", ".pem", "/.git/config", "/.git/config.worktree", "/.config/git/config", "/etc/profile")
+_SENSITIVE_NAMES = frozenset(
+    """.mcp.json .claude.json .gitconfig .git .bashrc .bash_profile .bash_login .bash_logout .bash_aliases .profile
+    .zshrc .zshenv .zprofile .zlogin .zlogout .kshrc .cshrc .tcshrc bash.bashrc .git-credentials
+    .netrc""".split()  # noqa: SIM905
+)
+_WIRING = (
+    "/.safe-agent/",
+    "/etc/tool-guard/",
+    "/.config/tool-guard/",
+    "/.claude/settings",
+    "/.claude/plugins/",
+    "/.claude/skills/tool-guard/",
+    "/.claude/commands/tool-guard.md/",
+    "/etc/claude-code/",
+    "/application support/claudecode/",
+    "/.codex/hooks.json/",
+    "/.codex/config.toml/",
+    "/etc/codex/",
+    "/.gemini/settings.json/",
+    "/.gemini/trustedfolders.json/",
+    "/etc/gemini-cli/",
+    "/.cursor/hooks.json/",
+    "/.copilot/hooks/",
+    "/.copilot/config.json/",
+    "/.copilot/settings.json/",
+    "/.github/hooks/",
+    "/.github/copilot/settings",
+    "/.config/opencode/opencode.json",
+    "/.opencode/plugins/",
+    "/.opencode/plugin/",
+    "/.config/opencode/plugins/",
+    "/.config/opencode/plugin/",
+)
+_WIRING_HOLDERS = (*_HOST_FOLDERS, "/.claude/skills/", "/.config/opencode/")
+# A variable that moves a host's settings -> the wiring in that folder. Reading these only ever adds protection.
+_MOVED_WIRING = {
+    "CLAUDE_CONFIG_DIR": ("settings.json", "plugins", "skills/tool-guard"),
+    "CODEX_HOME": ("hooks.json", "config.toml"),
+    "COPILOT_HOME": ("hooks",),
+    "XDG_CONFIG_HOME": ("tool-guard", "opencode/plugins"),
+}
+
+
+class OwnPlaces:
+    """Where this installation keeps its state, code, policies and wiring: typed and resolved, lower case, ending in `/`."""
+
+    __slots__ = ("code", "state", "wiring")
+
+    def __init__(self, site: Site) -> None:
+        libraries = os.path.dirname(jiter.__path__[0])
+        interpreter = os.path.dirname(sys.executable)
+        self.state = _forms([site.state])
+        self.code = _forms(
+            [
+                os.path.dirname(os.path.dirname(__file__)),
+                *[f"{libraries}/{name}" for name in ("jiter", "re2", "tool_guard")],
+                *[f"{interpreter}/{name}" for name in ("tool-guard", "tool-guard-hook", "../pyvenv.cfg")],
+                sys.executable,
+            ]
+        )
+        settings = [f"{folder}/.claude/settings.json" for folder in (site.home, site.root)]
+        moved = [
+            f"{os.environ[variable]}/{name}"
+            for variable, names in _MOVED_WIRING.items()
+            if os.environ.get(variable)
+            for name in names
+        ]
+        self.wiring = _forms([*site.policies, *settings, f"{site.home}/.config/tool-guard", *moved])
+
+
+def _forms(paths: Iterable[str]) -> tuple[str, ...]:
+    return tuple({f"{form(path).lower()}/" for path in paths for form in (os.path.abspath, os.path.realpath)})
+
+
+def _own(site: Site) -> OwnPlaces:
+    if site.own is None:
+        site.own = OwnPlaces(site)
+    return site.own
+
+
+def own_files(case: Case, effect: Effect) -> Sequence[str]:
+    """The guard's state and installed code."""
+    if effect.remote:
+        return ()
+    own = _own(case.site)
+    for path in case.spellings(effect):
+        folder = f"{path.lower()}/"
+        if folder.startswith(own.state) or folder.startswith(own.code) or _is_installed_copy(folder):
+            return (path,)
+        # Of the folders above the state, home and those above it are for a person to decide: see `holders`.
+        if _replaces_folder(effect) and _holds(path, own.state) and not _holds(path, _homes(case.site)):
+            return (path,)
+    return ()
+
+
+def _is_installed_copy(folder: str) -> bool:
+    """The package, its metadata or its path file, in whichever environment."""
+    return "tool_guard" in folder.partition("/site-packages/")[2].partition("/")[0]
+
+
+def wiring(case: Case, effect: Effect) -> Sequence[str]:
+    """Policies, and the hosts' files that start the hook."""
+    own = _own(case.site).wiring
+
+    def is_wiring(path: str) -> bool:
+        folder = f"{path.lower()}/"
+        if folder.startswith(own):
+            return True
+        return ("/." in folder or not is_within(path, case.site.real_root)) and any(part in folder for part in _WIRING)
+
+    if _replaces_folder(effect):
+        for path in case.spellings(effect):
+            if f"{path.lower()}/".endswith(_WIRING_HOLDERS):
+                return (path,)
+    return _touched(case, effect, is_wiring)
+
+
+def holders(case: Case, effect: Effect) -> Sequence[str]:
+    """Folders that take a policy, the wiring or the guard along when they are moved or deleted."""
+    if effect.remote or effect.search is not None or not ("recursive" in effect.marks or "move" in effect.marks):
+        return ()
+    own = _own(case.site)
+    folder = f"{effect.real.lower().rstrip('/')}/"
+    inside = [place[len(folder) :] for place in (*own.state, *own.code, *own.wiring) if place.startswith(folder)]
+    present = any(case.files.exists(f"{effect.real}/{rest[:-1]}") for rest in [*inside, ".safe-agent/"])
+    return (effect.target,) if present else ()
+
+
+def sensitive(case: Case, effect: Effect) -> Sequence[str]:
+    root = case.site.real_root
+    return _touched(case, effect, lambda path: is_sensitive(path, root))
+
+
+def is_sensitive(path: str, root: str) -> bool:
+    lowered = path.lower()
+    name = lowered.rpartition("/")[2]
+    if name.startswith((".env", "credentials")) or lowered.endswith(_SENSITIVE_ENDINGS) or name in _SENSITIVE_NAMES:
+        return True
+    folder = f"{lowered}/"
+    # What the folders above the project are called says nothing about a file in it.
+    inner = folder[len(root) :] if is_within(path, root) else folder
+    if "/config/production" in inner or "/credentials/" in inner:
+        return True
+    if "/." not in folder and "/etc/" not in folder:
+        return False
+    if any(part in folder for part in _SENSITIVE_FOLDERS):
+        return True
+    if "/.git/modules/" in folder and (name == "config" or "/hooks/" in folder):
+        return True
+    return any(_is_configuration(rest) for host in _HOST_FOLDERS for rest in folder.split(host)[1:])
+
+
+def _is_configuration(rest: str) -> bool:
+    """Whether a path inside a host's folder is anything but the host's plans, notes and worktrees."""
+    return not rest.startswith(_WORKING_FOLDERS) and not (rest.startswith("projects/") and "/memory/" in rest)
+
+
+def _touched(case: Case, effect: Effect, is_protected: Callable[[str], bool]) -> Sequence[str]:
+    found = [path for path in case.spellings(effect) if is_protected(path)]
+    marks = effect.marks
+    # Deleting a whole folder is judged as that, and not by each certificate in a tree of dependencies.
+    if found or not ("bulk" in marks or "move" in marks or ("recursive" in marks and effect.kind == "write")):
+        return found
+    from tool_guard.policy.walk import changed_inside
+
+    return [path for path in changed_inside(case, effect) if is_protected(path)]
+
+
+def _replaces_folder(effect: Effect) -> bool:
+    return effect.kind == "delete" or "recursive" in effect.marks or "link" in effect.marks
+
+
+def _holds(path: str, places: Iterable[str]) -> bool:
+    folder = f"{path.lower().rstrip('/')}/"
+    return any(place.startswith(folder) for place in places)
+
+
+def _homes(site: Site) -> tuple[str, str]:
+    return f"{site.home.lower()}/", f"{site.real_home.lower()}/"
