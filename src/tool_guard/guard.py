@@ -138,7 +138,7 @@ class Guard:
         on_ask: OnAsk | None = None,
         agent: str | None = None,
     ) -> dict[str, Any]:
-        """A permission callback: `{"behavior": "allow", "updatedInput": ...}` or `{"behavior": "deny", "message": ...}`.
+        """Returns `{"behavior": "allow", "updatedInput": ...}` or `{"behavior": "deny", "message": ...}`.
 
         Run the tool with `updatedInput`: under a sandboxed shell it holds the confined command.
         `context` is accepted so that this fits where an SDK passes one.
@@ -153,7 +153,7 @@ class Guard:
         if decision.sandbox is not None and isinstance(call, Call):
             from tool_guard.sandbox.confine import enforce
 
-            decision, confined = enforce(call, decision, self.root)
+            decision, confined = enforce(call, decision, self.root, self.tools)
         ask = on_ask or self.on_ask
         permitted = decision.verdict in ("allow", "defer")
         if decision.verdict == "ask" and ask is not None:

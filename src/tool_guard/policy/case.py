@@ -71,7 +71,7 @@ class Case:
         )
 
     def spellings(self, effect: Effect) -> Sequence[str]:
-        """The paths that a restriction is tried on: as typed, as resolved, and what the known part of a gap points at."""
+        """What a restriction is tried on: the path as typed, as resolved, and where its known part points."""
         paths = (effect.target,) if effect.real == effect.target else (effect.target, effect.real)
         if is_known(effect.target) and is_known(effect.real):
             return paths

@@ -72,9 +72,11 @@ def _within(case: Case, layer: Layer, granted: Collection[str]) -> Decision:
         tier, stop = tool_standing(case, layer, granted)
         if stop is not None and stop.verdict == "deny":
             return stop
-    hit = rules and rules.stop(case, layer, "deny")
-    hit = hit or (policy.scope and policy.scope.stop(case, layer))
-    hit = hit or (rules and rules.stop(case, layer, "gate"))
+    hit = (
+        (rules and rules.stop(case, layer, "deny"))
+        or (policy.scope and policy.scope.stop(case, layer))
+        or (rules and rules.stop(case, layer, "gate"))
+    )
     if hit:
         return hit
     left = case.effects

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 class Glob:
-    """`anchor` is "", "~" or "/", `fixed` the plain names that follow it, and `rest` the names from the first wildcard."""
+    """`anchor` is "", "~" or "/", `fixed` the plain names after it, and `rest` the names from the first wildcard."""
 
     __slots__ = ("anchor", "fixed", "folded", "folders_only", "rest", "text")
 

@@ -7,7 +7,7 @@ import sys
 
 import jiter
 
-from tool_guard.files import is_within
+from tool_guard.policy.configuration import HOST_FOLDERS, is_sensitive, is_wiring
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,45 +16,7 @@ if TYPE_CHECKING:
     from tool_guard.model import Effect
     from tool_guard.policy.case import Case, Site
 
-# All in lower case. A path is compared with a `/` at its end, so each of these is a file or a whole folder.
-_HOST_FOLDERS = ("/.claude/", "/.cursor/", "/.codex/", "/.gemini/", "/.copilot/", "/.opencode/")
-_WORKING_FOLDERS = ("worktrees/", "plans/", "notes/", "todos/", "tmp/", "memory/", "memories/", "agent-memory")
-_SENSITIVE_FOLDERS = ("/.ssh/", "/.git/hooks/", "/.config/fish/", "/etc/profile.d/", "/etc/zsh/", "/.config/opencode/")
-_SENSITIVE_ENDINGS = (".key", ".pem", "/.git/config", "/.git/config.worktree", "/.config/git/config", "/etc/profile")
-_SENSITIVE_NAMES = frozenset(
-    """.mcp.json .claude.json .gitconfig .git .bashrc .bash_profile .bash_login .bash_logout .bash_aliases .profile
-    .zshrc .zshenv .zprofile .zlogin .zlogout .kshrc .cshrc .tcshrc bash.bashrc .git-credentials
-    .netrc""".split()  # noqa: SIM905
-)
-_WIRING = (
-    "/.safe-agent/",
-    "/etc/tool-guard/",
-    "/.config/tool-guard/",
-    "/.claude/settings",
-    "/.claude/plugins/",
-    "/.claude/skills/tool-guard/",
-    "/.claude/commands/tool-guard.md/",
-    "/etc/claude-code/",
-    "/application support/claudecode/",
-    "/.codex/hooks.json/",
-    "/.codex/config.toml/",
-    "/etc/codex/",
-    "/.gemini/settings.json/",
-    "/.gemini/trustedfolders.json/",
-    "/etc/gemini-cli/",
-    "/.cursor/hooks.json/",
-    "/.copilot/hooks/",
-    "/.copilot/config.json/",
-    "/.copilot/settings.json/",
-    "/.github/hooks/",
-    "/.github/copilot/settings",
-    "/.config/opencode/opencode.json",
-    "/.opencode/plugins/",
-    "/.opencode/plugin/",
-    "/.config/opencode/plugins/",
-    "/.config/opencode/plugin/",
-)
-_WIRING_HOLDERS = (*_HOST_FOLDERS, "/.claude/skills/", "/.config/opencode/")
+_WIRING_HOLDERS = (*HOST_FOLDERS, "/.claude/skills/", "/.config/opencode/")
 # A variable that moves a host's settings -> the wiring in that folder. Reading these only ever adds protection.
 _MOVED_WIRING = {
     "CLAUDE_CONFIG_DIR": ("settings.json", "plugins", "skills/tool-guard"),
@@ -65,7 +27,7 @@ _MOVED_WIRING = {
 
 
 class OwnPlaces:
-    """Where this installation keeps its state, code, policies and wiring: typed and resolved, lower case, ending in `/`."""
+    """Where this installation keeps its files: each place typed and resolved, in lower case, ending in `/`."""
 
     __slots__ = ("code", "state", "wiring")
 
@@ -108,7 +70,7 @@ def own_files(case: Case, effect: Effect) -> Sequence[str]:
     own = _own(case.site)
     for path in case.spellings(effect):
         folder = f"{path.lower()}/"
-        if folder.startswith(own.state) or folder.startswith(own.code) or _is_installed_copy(folder):
+        if folder.startswith((*own.state, *own.code)) or _is_installed_copy(folder):
             return (path,)
         # Of the folders above the state, home and those above it are for a person to decide: see `holders`.
         if _replaces_folder(effect) and _holds(path, own.state) and not _holds(path, _homes(case.site)):
@@ -124,18 +86,11 @@ def _is_installed_copy(folder: str) -> bool:
 def wiring(case: Case, effect: Effect) -> Sequence[str]:
     """Policies, and the hosts' files that start the hook."""
     own = _own(case.site).wiring
-
-    def is_wiring(path: str) -> bool:
-        folder = f"{path.lower()}/"
-        if folder.startswith(own):
-            return True
-        return ("/." in folder or not is_within(path, case.site.real_root)) and any(part in folder for part in _WIRING)
-
     if _replaces_folder(effect):
         for path in case.spellings(effect):
             if f"{path.lower()}/".endswith(_WIRING_HOLDERS):
                 return (path,)
-    return _touched(case, effect, is_wiring)
+    return _touched(case, effect, lambda path: is_wiring(path) or f"{path.lower()}/".startswith(own))
 
 
 def holders(case: Case, effect: Effect) -> Sequence[str]:
@@ -152,30 +107,6 @@ def holders(case: Case, effect: Effect) -> Sequence[str]:
 def sensitive(case: Case, effect: Effect) -> Sequence[str]:
     root = case.site.real_root
     return _touched(case, effect, lambda path: is_sensitive(path, root))
-
-
-def is_sensitive(path: str, root: str) -> bool:
-    lowered = path.lower()
-    name = lowered.rpartition("/")[2]
-    if name.startswith((".env", "credentials")) or lowered.endswith(_SENSITIVE_ENDINGS) or name in _SENSITIVE_NAMES:
-        return True
-    folder = f"{lowered}/"
-    # What the folders above the project are called says nothing about a file in it.
-    inner = folder[len(root) :] if is_within(path, root) else folder
-    if "/config/production" in inner or "/credentials/" in inner:
-        return True
-    if "/." not in folder and "/etc/" not in folder:
-        return False
-    if any(part in folder for part in _SENSITIVE_FOLDERS):
-        return True
-    if "/.git/modules/" in folder and (name == "config" or "/hooks/" in folder):
-        return True
-    return any(_is_configuration(rest) for host in _HOST_FOLDERS for rest in folder.split(host)[1:])
-
-
-def _is_configuration(rest: str) -> bool:
-    """Whether a path inside a host's folder is anything but the host's plans, notes and worktrees."""
-    return not rest.startswith(_WORKING_FOLDERS) and not (rest.startswith("projects/") and "/memory/" in rest)
 
 
 def _touched(case: Case, effect: Effect, is_protected: Callable[[str], bool]) -> Sequence[str]:

@@ -41,7 +41,7 @@ def accepted(path: str, content: bytes, programs: Mapping[str, str]) -> tuple[bo
 
 
 def accept(path: str, content: bytes | None = None, programs: Mapping[str, str] | None = None) -> None:
-    """Trust a policy file. Pass the `content` that the user was shown, so that a later change is not accepted unseen."""
+    """Trust a policy file. Pass the `content` that was shown, so that a later change is not accepted unseen."""
     if content is None:
         with open(path, "rb") as file:
             content = file.read()

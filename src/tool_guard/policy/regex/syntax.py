@@ -32,7 +32,8 @@ _ESCAPES: dict[str, Item] = {
     "S": (SET, True, "", ("space",)),
     "`": (EDGE, "^"),
     "'": (EDGE, "$"),
-} | {edge: (EDGE, edge) for edge in "<>bB"}
+    **{edge: (EDGE, edge) for edge in "<>bB"},
+}
 _BOUNDS = {"*": (0, None), "+": (1, None), "?": (0, 1)}
 _INSTEAD = {"d": "[0-9]", "D": "[^0-9]", "t": "[[:blank:]]", "A": "^", "z": "$", "Z": "$"}
 _ONLY_WORD_LETTERS = frozenset(["alnum", "alpha", "digit", "lower", "upper", "xdigit"])
@@ -150,7 +151,7 @@ def _bracket(pattern: str, position: int, branch: list[Item]) -> int:
     start = position = position + negated
     letters, classes = "", []
     while position == start or not pattern.startswith("]", position):
-        first, second, third = pattern[position : position + 3].ljust(3, "\n")
+        first, second, third = list(pattern[position : position + 3].ljust(3, "\n"))
         if first == "\n":
             raise RegexError("has a `[` that is never closed", "Close it, or write `\\[` for the character.")
         if first == "[" and second in ":.=":

@@ -1,0 +1,103 @@
+"""`trust` and `validate`."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from tool_guard.cli.errors import fail
+from tool_guard.display import one_line
+
+_NO_POLICY = ("no policy was found here or in a folder above", "Write one with `tool-guard init`.")
+
+
+def trust(
+    file: Annotated[str | None, typer.Argument(help="A policy file. The nearest project policy when absent.")] = None,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask for confirmation.")] = False,
+    revoke: Annotated[bool, typer.Option("--revoke", help="Withdraw the trust.")] = False,
+) -> None:
+    """Show what a project's policy grants, and accept that exact content at that place."""
+    from tool_guard.policy.load import PolicyError, load_policy
+    from tool_guard.policy.summary import grants
+    from tool_guard.state import trust as records
+    from tool_guard.state.layers import check_programs, project_policies, read_file, read_programs
+
+    found = [path for _, path in project_policies(os.getcwd(), os.getcwd())]
+    if file is None and not found:
+        raise fail(*_NO_POLICY)
+    path = _policy_path(file) if file else found[-1]
+    if revoke:
+        _say(f"No longer trusted: {path}" if records.revoke(path) else f"It was not trusted: {path}")
+        return
+    try:
+        content, programs = read_file(path), read_programs(path)
+        granted = grants(load_policy(content, path))
+        check_programs(path, programs)
+    except PolicyError as error:
+        raise fail(error.fault, error.mend) from None
+    granted += [f"says what `{name}` does, in programs/{name}.txt" for name in programs]
+    _say(f"Once trusted, {path}:" if granted else f"{path} only restricts, and grants nothing.")
+    for grant in granted:
+        _say(f"  - {grant}")
+    if not yes and not _confirmed():
+        _say("Nothing was changed.")
+        raise typer.Exit(1)
+    try:
+        records.accept(path, content, programs)
+    except OSError as error:
+        hint = "Make the state folder, ~/.local/state/tool-guard, writable."
+        raise fail(f"the acceptance cannot be recorded: {error.strerror}: {error.filename}", hint) from None
+    _say("Trusted. Any change to it needs `tool-guard trust` again.")
+
+
+def _confirmed() -> bool:
+    """A script that runs `trust` has asked for it already, unless it pipes in a refusal."""
+    if sys.stdin.isatty():
+        return typer.confirm("Trust it?")
+    from select import select
+
+    return not (select([sys.stdin], [], [], 0)[0] and os.read(sys.stdin.fileno(), 16).strip().lower().startswith(b"n"))
+
+
+def validate(
+    files: Annotated[list[str] | None, typer.Argument(help="Policy files. All that apply here when absent.")] = None,
+    strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 when there is a warning.")] = False,
+) -> None:
+    """Check policies, and warn of rules that do not do what they seem to. Exits with 2 when one is invalid."""
+    from tool_guard.policy.lint import lint
+    from tool_guard.policy.load import PolicyError, load_policy
+    from tool_guard.state.layers import PROJECT_POLICY, check_programs, discover, read_file, read_programs
+
+    paths = [_policy_path(file) for file in files or ()] or [layer.path for layer in discover(".", ".")]
+    if not paths:
+        raise fail(*_NO_POLICY)
+    status = 0
+    for path in paths:
+        try:
+            policy = load_policy(read_file(path), path)
+            if os.path.basename(os.path.dirname(os.path.abspath(path))) in (".safe-agent", "tool-guard"):
+                check_programs(path, read_programs(path))
+        except PolicyError as error:
+            status = fail(error.fault, error.mend).exit_code
+            continue
+        findings = lint(policy, path.removesuffix(PROJECT_POLICY) if path.endswith(f"/{PROJECT_POLICY}") else ".")
+        for place, problem, mend in findings:
+            _say(f"warning: {path}: {place}: {problem}")
+            _say(f"hint: {mend}")
+        count = len(findings)
+        _say(f"{path} is valid" + (f", with {count} warning{'s' * (count > 1)}." if count else "."))
+        status = max(status, int(strict and count > 0))
+    raise typer.Exit(status)
+
+
+def _policy_path(given: str) -> str:
+    """A project's folder stands for its policy."""
+    from tool_guard.state.layers import PROJECT_POLICY
+
+    inside = os.path.join(given, PROJECT_POLICY)
+    return inside if os.path.lexists(inside) else given
+
+
+def _say(line: str) -> None:
+    print(one_line(line))
