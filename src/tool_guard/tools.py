@@ -54,6 +54,7 @@ class Tool:
 _ALIASES = {
     "Bash": "shell run_shell_command exec_command local_shell shell_command run_terminal_cmd",
     "Monitor": "",
+    "ShellInput": "write_bash write_stdin",
     "PowerShell": "",
     "Read": "file_read read_file view view_image read_many_files",
     "Write": "file_write write_file create",
@@ -71,7 +72,7 @@ _ALIASES = {
     "Skill": "activate_skill",
     "CronCreate": "",
     "ScheduleWakeup": "",
-    "SendMessage": "",
+    "SendMessage": "write_agent send_input",
     "EnterWorktree": "",
     "ExitWorktree": "",
 }
@@ -84,7 +85,8 @@ BOOKKEEPING = frozenset(
     taskstop taskoutput cronlist crondelete listagents mcptaskcheck reportfindings todowrite todoread readnotifications
     update_topic write_todos enter_plan_mode exit_plan_mode list_background_processes read_background_output ask_user
     update_plan report_intent update_todo read_bash stop_bash list_bash read_agent list_agents task_complete
-    question""".split()  # noqa: SIM905
+    question sql session_store_sql fetch_copilot_cli_documentation tool_search list_agent_models wait_agent close_agent
+    request_user_input""".split()  # noqa: SIM905
 )
 
 

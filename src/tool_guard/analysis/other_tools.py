@@ -164,6 +164,12 @@ def _powershell(call: Call, trace: Trace) -> str:
     return trace.part.source
 
 
+def _shell_input(call: Call, trace: Trace) -> str:
+    trace.part = Part(" ".join(texts(call, ("input", "chars"), required=False)))
+    trace.add("opaque", "text typed into a running program")
+    return trace.part.source
+
+
 def _prompt(call: Call, trace: Trace) -> str:
     """A prompt that comes back later, or goes to another agent, must not pass for the user's own command."""
     prompts = [value for value in call.input.values() if isinstance(value, str)]
@@ -196,6 +202,7 @@ _HANDLERS: dict[str, Callable[[Call, Trace], str]] = {
     "apply_patch": _patch,
     "Monitor": _monitor,
     "PowerShell": _powershell,
+    "ShellInput": _shell_input,
     "EnterWorktree": _enter_worktree,
     "ExitWorktree": _exit_worktree,
     **dict.fromkeys(["Agent", "Workflow", "Skill", "CronCreate", "ScheduleWakeup", "SendMessage"], _prompt),

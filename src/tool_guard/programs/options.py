@@ -158,8 +158,7 @@ class Invocation:
         if ending == TWO:
             value = self._next()
         elif ending == LAST:
-            self._reading_options = False
-            self._headers = []
+            self._reading_options, self._separator, self._headers = False, len(self.operands), []
         elif ending in (FLAG, ATTACHED) and value is not None:
             # `--dry-run=false` is no dry run, and neither is `--dry-run=$x` for sure.
             if (value.lower() in _SWITCHED_OFF and spelling != "-NUM" and (ending == FLAG or name == "dry")) or (

@@ -52,7 +52,8 @@ def _compares(value: str, patterns: str, wanted: bool) -> bool:
     # Patterns in lower case match any case. A gap matches only `*`, so it counts for `!=` and not for `=`.
     if patterns.islower():
         value = value.lower()
-    return any(fits(value, pattern) for pattern in patterns.split("|")) == wanted
+    choices = patterns.replace("\\|", "\0").split("|")
+    return any(fits(value, choice.replace("\0", "|")) for choice in choices) == wanted
 
 
 def evaluate(term: Sequence[str], values: Values) -> list[str]:

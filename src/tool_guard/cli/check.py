@@ -1,0 +1,111 @@
+"""`tool-guard check`: what the guard makes of a call, running nothing."""
+
+import os
+import sys
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from tool_guard import jsontext
+from tool_guard.cli.choosing import PolicyOption, ProfileOption, chosen_guard
+from tool_guard.cli.errors import fail
+from tool_guard.display import one_line
+from tool_guard.model import MAX_PAYLOAD, Decision, Part
+
+if TYPE_CHECKING:
+    from tool_guard.guard import Guard
+
+_COLOURS = {"allow": "green", "defer": "cyan", "ask": "yellow", "deny": "red"}
+_MOST_EFFECTS = 60
+_SOURCE_WIDTH = 44
+
+
+def check(
+    command: Annotated[str | None, typer.Argument(help="A shell command, in quotes.", show_default=False)] = None,
+    tool: Annotated[str | None, typer.Option(metavar="NAME", help="Judge a call of this tool.")] = None,
+    input: Annotated[str | None, typer.Option(metavar="JSON", help="That call's input.")] = None,
+    agent: Annotated[str | None, typer.Option(metavar="TYPE", help="As a sub-agent of this type.")] = None,
+    profile: ProfileOption = None,
+    policy: PolicyOption = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the decision as JSON.")] = False,
+    batch: Annotated[
+        bool, typer.Option("--batch", help="Judge JSON Lines (tool, input, agent) from standard input.")
+    ] = False,
+) -> None:
+    """Show the verdict, rule and effects of a call, running nothing.
+
+    Exits 0 for allow or defer, 1 for ask or deny, and 2 for an error.
+    """
+    if batch:
+        if not (command is None and tool is None and input is None):
+            raise fail("`--batch` takes its calls from standard input", "Leave out the command, --tool and --input.")
+        _check_lines(chosen_guard(profile, policy), agent)
+        return
+    given = _input(command, tool, input)
+    guard = chosen_guard(profile, policy)
+    decision = guard.check(tool or "Bash", given, agent=agent, cwd=os.getcwd())
+    if as_json:
+        sys.stdout.buffer.write(jsontext.dumps(decision.to_json()) + b"\n")
+    else:
+        _explain(decision, guard.root)
+    if decision.rule in ("bad input", "internal error"):
+        raise fail(decision.reason)
+    raise typer.Exit(decision.verdict in ("ask", "deny"))
+
+
+def _input(command: str | None, tool: str | None, text: str | None) -> Any:
+    if command is not None and text is None:
+        return {"command": command}
+    if command is not None or tool is None:
+        raise fail("give a command, or --tool with --input", "For example: tool-guard check 'rm -rf build'")
+    try:
+        return jsontext.loads(os.fsencode(text or "{}"))
+    except ValueError as error:
+        raise fail(f"`--input` is not JSON: {error}", """For example: --input '{"file_path": "README.md"}'""") from None
+
+
+def _check_lines(guard: "Guard", agent: str | None) -> None:
+    """One answer for each line that is not blank, so that a bad line cannot shift the answers after it."""
+    cwd, output = os.getcwd(), sys.stdout.buffer
+    for number, line in enumerate(sys.stdin.buffer, 1):
+        if not line.strip():
+            continue
+        try:
+            if len(line) > MAX_PAYLOAD:
+                raise ValueError("it is longer than the limit of 32 MB")
+            call = jsontext.loads(line.removeprefix(b"\xef\xbb\xbf"))
+            if not isinstance(call, dict) or "tool" not in call or "input" not in call:
+                raise ValueError("it must be an object with `tool` and `input`")
+        except ValueError as error:
+            decision = Decision("deny", "bad input", "built in", f"line {number} cannot be read: {error}")
+        else:
+            decision = guard.check(call["tool"], call["input"], agent=call.get("agent") or agent, cwd=cwd)
+        output.write(jsontext.dumps(decision.to_json()) + b"\n")
+        output.flush()
+
+
+def _explain(decision: Decision, root: str) -> None:
+    from tool_guard.policy.wording import phrase
+
+    verdict = typer.style(decision.verdict, fg=_COLOURS[decision.verdict], bold=True)
+    typer.echo(f"{verdict}: {one_line(decision.reason)}")
+    typer.echo(f"Rule: {one_line(decision.rule)} ({one_line(decision.layer)})")
+    if decision.instead:
+        typer.echo(f"Instead: {one_line(decision.instead)}")
+    if decision.sandbox is not None:
+        typer.echo(f"Sandbox: only {one_line(', '.join(decision.sandbox)) or 'a private /tmp'} is writable")
+    if decision.rule == "no policy":
+        typer.echo("Run `tool-guard init` to write one, or try a preset with `--profile standard`.")
+    shown = list(decision.effects[:_MOST_EFFECTS])
+    if decision.cause is not None and decision.cause not in shown:
+        shown.append(decision.cause)
+    typer.echo("Effects:" if shown else "Effects: none")
+    sources = [one_line(effect.part.source, _SOURCE_WIDTH) for effect in shown]
+    width = max(map(len, sources), default=0)
+    previous: Part | None = None
+    for effect, source in zip(shown, sources, strict=True):
+        pointer = ">" if effect is decision.cause else " "
+        typer.echo(f" {pointer} {'' if effect.part is previous else source:{width}}  {phrase(effect, root)}")
+        previous = effect.part
+    if len(decision.effects) > len(shown):
+        typer.echo(f"   and {len(decision.effects) - len(shown):,} more; `--json` lists them all")

@@ -1,0 +1,44 @@
+"""The options by which a command is told which policy to judge with."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from tool_guard.cli.errors import fail
+
+if TYPE_CHECKING:
+    from tool_guard.guard import Guard
+
+ProfileOption = Annotated[str | None, typer.Option(metavar="PRESET", help="Judge with this preset alone.")]
+PolicyOption = Annotated[Path | None, typer.Option(metavar="FILE", help="Judge with this policy alone, trusted.")]
+
+
+def project_root() -> Path:
+    """The nearest folder, from here up, that has a policy or is the top of a repository; else this one."""
+    here = Path.cwd()
+    for folder in (here, *here.parents):
+        if folder in (Path.home(), Path(folder.anchor)):
+            break
+        if (folder / ".safe-agent").exists() or (folder / ".git").exists():
+            return folder
+    return here
+
+
+def chosen_guard(profile: str | None, policy: Path | None) -> "Guard":
+    """With neither option, the layers that the hook would find here."""
+    from tool_guard.guard import Guard
+    from tool_guard.policy.layer import PolicyError
+    from tool_guard.state.layers import discover
+
+    root = project_root()
+    if profile is not None and policy is not None:
+        raise fail("`--profile` and `--policy` each name the only layer", "Give one of them.")
+    try:
+        if profile is not None:
+            return Guard.from_profile(profile, root)
+        if policy is not None:
+            return Guard.from_file(policy, root)
+    except PolicyError as error:
+        raise fail(error.fault, error.mend) from None
+    return Guard(discover(str(root), str(Path.cwd())), root)
