@@ -1,0 +1,137 @@
+"""The entries of JavaScript's table that need more than their arguments in order."""
+
+from __future__ import annotations
+
+from tool_guard.languages.actions import FRESH_NAME
+from tool_guard.languages.javascript.syntax import Syntax
+from tool_guard.languages.values import Ref, choices, either, gap, joined, joined_path, texts
+from tool_guard.model import FETCHED, UNKNOWN
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tool_guard.languages.values import Value
+
+_QUERIES = ("query", "execute", "exec", "run", "prepare", "raw", "unsafe", "$executeRawUnsafe", "$queryRawUnsafe")
+_DROPS = {"dropDatabase": "drop the database", "drop": "drop", "flushall": "empty", "flushAll": "empty"}
+_ON_EVERY_MATCH = {
+    "deleteMany": "delete everything in",
+    "remove": "delete everything in",
+    "updateMany": "overwrite all of",
+}
+_SQL_STARTS = ("insert ", "update ", "delete ", "drop ", "truncate ", "alter ", "create ", "with ")
+
+
+def _options(arguments: list[Value]) -> dict[str, Value]:
+    return next((one for one in arguments if isinstance(one, dict)), {})
+
+
+def _first(arguments: list[Value]) -> Value:
+    return either(arguments[:1])
+
+
+class Library(Syntax):
+    def call(self, callee: Value, arguments: list[Value]) -> Value:
+        is_wrapper = type(callee) is Ref and callee.name == "util.promisify"
+        return _first(arguments) if is_wrapper else super().call(callee, arguments)
+
+    def read(self, callee: Ref, arguments: list[Value]) -> Value:
+        if _first(arguments) in (0, "/dev/stdin"):
+            return self.actions.standard_input()
+        flag = _options(arguments).get("flag", "r")
+        self.require(len(arguments) < 2 or isinstance(arguments[1], dict) or UNKNOWN not in texts(arguments[1]))
+        self.actions.perform("open", callee.name, [_first(arguments), flag])
+        return self.actions.perform("read", callee.name, [_first(arguments)])
+
+    def dotenv(self, callee: Ref, arguments: list[Value]) -> Value:
+        return self.actions.perform("use", callee.name, [_options(arguments).get("path", ".env")])
+
+    def remove(self, callee: Ref, arguments: list[Value]) -> Value:
+        options = choices(arguments[1]) if len(arguments) > 1 else ()
+        is_tree = any(
+            one.get("recursive") or (not one.keys() & {"force", "recursive"})
+            if isinstance(one, dict)
+            else one == UNKNOWN
+            for one in options
+        )
+        return self.actions.perform("delete_tree" if is_tree else "delete", callee.name, [_first(arguments)])
+
+    def mode(self, callee: Ref, arguments: list[Value]) -> Value:
+        mode = either(arguments[1:2])
+        if isinstance(mode, str) and 0 < len(mode) < 6 and not mode.strip("01234567"):
+            mode = int(mode, 8)
+        return self.actions.perform("chmod", callee.name, [_first(arguments), mode])
+
+    def fresh(self, callee: Ref, arguments: list[Value]) -> Value:
+        folders = [self.actions.parent(prefix + FRESH_NAME) for prefix in texts(_first(arguments))]
+        return self.actions.perform("temporary", callee.name, [either(folders)])
+
+    def shell(self, callee: Ref, arguments: list[Value]) -> Value:
+        return self.actions.start(_first(arguments), _options(arguments), True)
+
+    def spawn(self, callee: Ref, arguments: list[Value]) -> Value:
+        options = _options(arguments)
+        program = options.get("cmd", _first(arguments))
+        given = options.get("args", arguments[1] if len(arguments) > 1 and arguments[1] is not options else [])
+        argv = (
+            program if isinstance(program, list) else [program, *(given if isinstance(given, list) else [gap(given)])]
+        )
+        if options.get("shell"):
+            return self.actions.start(joined(argv, " "), options, True)
+        return self.actions.start(argv, options, False)
+
+    def loader(self, callee: Ref, arguments: list[Value]) -> Value:
+        self.require(False)
+        return Ref("require")
+
+    def indirectly(self, callee: Ref, arguments: list[Value]) -> Value:
+        """`f.call(self, a, b)`, `f.apply(self, [a, b])` or `f.bind(self)`."""
+        function, given = arguments[0], arguments[2:]
+        if not given:
+            return function
+        return self.call(function, given[0] if isinstance(given[0], list) else given)
+
+    def buffer(self, callee: Ref, arguments: list[Value]) -> Value:
+        return FETCHED if either(arguments[1:2]) in ("base64", "base64url", "hex") else gap(*arguments)
+
+    def request(self, callee: Ref, arguments: list[Value]) -> Value:
+        options = _options(arguments)
+        url = next((options[key] for key in ("url", "hostname", "host") if key in options), _first(arguments))
+        is_hidden = callee.name == "fetch" and len(arguments) > 1 and arguments[1] is not options
+        has_body = is_hidden or "body" in options or "data" in options
+        return self.actions.perform("request", callee.name, ["POST" if has_body else options.get("method", "GET"), url])
+
+    def connect(self, callee: Ref, arguments: list[Value]) -> Value:
+        options = _options(arguments)
+        named = [one for one in arguments[1:] if isinstance(one, str)]
+        host = options.get("host", options.get("hostname", named[0] if named else "localhost"))
+        return self.actions.perform("send", callee.name, [host])
+
+    def resolve(self, callee: Ref, arguments: list[Value]) -> Value:
+        return self.actions.perform("full_path", callee.name, [joined_path(arguments)])
+
+    def join(self, callee: Ref, arguments: list[Value]) -> Value:
+        items, separator = arguments[0], either(arguments[1:2] or [","])
+        return joined(items, separator) if isinstance(items, list) and isinstance(separator, str) else gap(*arguments)
+
+    def push(self, callee: Ref, arguments: list[Value]) -> Value:
+        if isinstance(arguments[0], list) and len(arguments[0]) < 256:
+            at = len(arguments[0]) if callee.name == ".push" else 0
+            arguments[0][at:at] = arguments[1:]
+        return UNKNOWN
+
+    def undescribed(self, callee: Ref, arguments: list[Value]) -> Value:
+        """A database's driver is known by its methods."""
+        owner, _, method = callee.name.rpartition(".")
+        target = owner.removeprefix("db.").rpartition(".")[2].replace("()", "") or "a collection"
+        if method in _DROPS and owner:
+            self.actions.add("destroy", f"{_DROPS[method]} {target}".removesuffix(" db"), "dump it first")
+        elif method in _ON_EVERY_MATCH and owner and self.is_unconditional(method, arguments):
+            self.actions.add("destroy", f"{_ON_EVERY_MATCH[method]} {target}", "give a filter that picks what you mean")
+        elif method in _QUERIES:
+            for text in texts(_first(arguments)):
+                if text.lstrip().lower().startswith(_SQL_STARTS):
+                    self.actions.nested("sql", text)
+        return super().undescribed(callee, arguments)
+
+    def is_unconditional(self, method: str, arguments: list[Value]) -> bool:
+        return arguments[:1] == [{}] or (method == "deleteMany" and not arguments)

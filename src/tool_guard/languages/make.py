@@ -1,0 +1,176 @@
+"""The recipes that a Makefile runs for the goals in `command.argv[1:]`, where `NAME=value` overrides a variable."""
+
+from __future__ import annotations
+
+from tool_guard.model import UNKNOWN, is_known
+from tool_guard.trace import Command
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tool_guard.trace import Trace
+
+_BUILT_IN = {"RM": "rm -f", "MAKE": "make", "CC": "cc", "CXX": "g++", "AR": "ar", "SHELL": "/bin/sh"}
+_CONDITIONALS = ("ifeq", "ifneq", "ifdef", "ifndef", "else", "endif")
+_INCLUDES = ("include", "-include", "sinclude")
+_LONGEST_VALUE = 64 * 1024
+_DEEPEST = 16
+
+
+def analyse(text: str, command: Command, trace: Trace) -> None:
+    trace.add("run", "the project's Makefile")
+    makefile = _Makefile(command, trace)
+    makefile.read(text, 0)
+    goals = [goal for goal in command.argv[1:] if "=" not in goal]
+    if not all(map(is_known, goals)):
+        trace.add("unknown", "a make goal that cannot be worked out")
+    makefile.build(goals or makefile.expand("$(.DEFAULT_GOAL)").replace(UNKNOWN, "").split() or makefile.first[:1])
+
+
+class _Rule:
+    __slots__ = ("prerequisites", "recipe")
+
+    def __init__(self, prerequisites: list[str]) -> None:
+        self.prerequisites = prerequisites
+        self.recipe: list[str] = []
+
+
+class _Makefile:
+    """Both arms of a conditional are read, and every target counts as out of date."""
+
+    __slots__ = ("command", "first", "fixed", "patterns", "rules", "started", "trace", "variables")
+
+    def __init__(self, command: Command, trace: Trace) -> None:
+        self.command = command
+        self.trace = trace
+        self.variables = {**_BUILT_IN, "HOME": trace.files.home, "CURDIR": command.cwd, "PWD": command.cwd}
+        self.variables |= command.env
+        self.fixed = dict(word.split("=", 1) for word in command.argv[1:] if "=" in word)
+        self.rules: dict[str, list[_Rule]] = {}
+        self.patterns: list[str] = []
+        self.first: list[str] = []
+        self.started: set[str] = set()
+
+    def read(self, text: str, depth: int) -> None:
+        rule = None
+        lines = iter(text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\\\n", " ").split("\n"))
+        for line in lines:
+            self.trace.step()
+            if line.startswith("\t") and rule:
+                rule.recipe.append(line)
+                continue
+            keyword, _, rest = line.partition("#")[0].strip().partition(" ")
+            if keyword == "define":
+                body = iter(lambda: next(lines, "endef").strip(), "endef")
+                self.variables[rest.strip(" =:")] = "\n".join(body)
+            elif keyword in _INCLUDES:
+                for name in self.expand(rest).split()[:_DEEPEST] if depth < 4 else ():
+                    self.read(self.trace.text_of(name, self.command.cwd) or "", depth + 1)
+            elif keyword.startswith(_CONDITIONALS) and ":" not in keyword:
+                self.expand(rest)
+            elif keyword:
+                rule = self._statement(line)
+
+    def _statement(self, line: str) -> _Rule | None:
+        bare = line.partition("#")[0]
+        name, equals, value = bare.partition("=")
+        if equals and ":" not in name.rstrip(":"):
+            self._assign(name, value.strip())
+            return None
+        head, semicolon, _ = bare.partition(";")
+        targets, colon, prerequisites = self.expand(head).partition(":")
+        if not colon:
+            return None
+        rule = _Rule([] if "=" in prerequisites else prerequisites.replace("|", " ").replace(":", " ").split())
+        rule.recipe += [line.partition(";")[2]] if semicolon else []
+        for target in targets.split():
+            if "%" in target and target not in self.rules:
+                self.patterns.append(target)
+            elif not target.startswith("."):
+                self.first.append(target)
+            self.rules.setdefault(target, []).append(rule)
+        return rule
+
+    def _assign(self, left: str, value: str) -> None:
+        name, operator = (left.rstrip(":?+!").split() or [""])[-1], left[-1:]
+        if operator == "!":
+            self._run(self.expand(value))
+            value = UNKNOWN
+        elif operator == ":":
+            value = self.expand(value).replace("$", "$$")
+        elif operator == "+":
+            value = f"{self.variables.get(name, '')} {value}"
+        if operator != "?" or name not in self.variables:
+            self.variables[name] = value if len(value) <= _LONGEST_VALUE else UNKNOWN
+
+    def expand(self, text: str, depth: int = 0) -> str:
+        pieces = []
+        at = size = 0
+        while 0 <= (dollar := text.find("$", at)) < len(text) - 1:
+            end = _reference_end(text, dollar + 1)
+            name = text[dollar + 2 : end - 1] if end > dollar + 2 else text[dollar + 1]
+            value = "$" if name == "$" else self._value(name, depth + 1) if size < _LONGEST_VALUE else UNKNOWN
+            self.trace.step(1 + len(value) // 256)
+            pieces += [text[at:dollar], value]
+            at, size = end, size + len(value)
+        return "".join(pieces) + text[at:]
+
+    def _value(self, name: str, depth: int) -> str:
+        if depth > _DEEPEST:
+            return UNKNOWN
+        function, space, argument = self.expand(name, depth).partition(" ")
+        if function == "shell":
+            self._run(argument)
+        elif function == "call":
+            function, space = argument.partition(",")[0].strip(), ""
+        elif function in ("wildcard", "strip", "sort", "abspath", "realpath"):
+            return argument
+        if space:
+            return UNKNOWN
+        value = self.fixed.get(function, self.variables.get(function, UNKNOWN))
+        if f"$({function})" in value:
+            return UNKNOWN
+        return self.expand(value, depth)
+
+    def _run(self, script: str) -> None:
+        if script.strip() and script not in self.started:
+            self.started.add(script)
+            self.trace.shell(script, Command(["sh"], self.command.cwd, self.command.env))
+
+    def build(self, goals: list[str]) -> None:
+        pending, seen = goals[::-1], set(goals)
+        while pending:
+            target = pending.pop()
+            for rule, stem in self._rules_for(target):
+                needs = [name.replace("%", stem) for name in rule.prerequisites]
+                self.trace.step(1 + len(needs))
+                pending += [name for name in needs if name not in seen and len(name) < 256]
+                seen.update(needs)
+                self.variables |= {"@": target, "<": "".join(needs[:1]), "^": " ".join(needs), "*": stem}
+                lines = [self.expand(line).split("\n") for line in rule.recipe]
+                scripts = [one.lstrip("\t @-+") for line in lines for one in line]
+                for script in ["\n".join(scripts)] if ".ONESHELL" in self.rules else scripts:
+                    self._run(script)
+
+    def _rules_for(self, target: str) -> list[tuple[_Rule, str]]:
+        found = [(rule, "") for rule in self.rules.get(target, ())]
+        if any(rule.recipe for rule, _ in found):
+            return found
+        self.trace.step(len(self.patterns) // 8)
+        for pattern in self.patterns:
+            start, _, end = pattern.partition("%")
+            if target.startswith(start) and target.endswith(end):
+                rules = [rule for rule in self.rules[pattern] if start or end or not rule.prerequisites]
+                found += [(rule, target[len(start) : len(target) - len(end)]) for rule in rules]
+        return found
+
+
+def _reference_end(text: str, at: int) -> int:
+    closer = {"(": ")", "{": "}"}.get(text[at])
+    if closer is None:
+        return at + 1
+    depth = 0
+    for position in range(at, len(text)):
+        depth += (text[position] == text[at]) - (text[position] == closer)
+        if not depth:
+            return position + 1
+    return len(text)

@@ -1,0 +1,65 @@
+"""mongosh, which is JavaScript with a `db` and a few commands of its own."""
+
+from __future__ import annotations
+
+import re
+
+from tool_guard.languages.javascript.library import Library
+from tool_guard.languages.values import Ref, words
+from tool_guard.model import UNKNOWN
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tool_guard.languages.values import Value
+
+_OWN_COMMANDS = re.compile(r"^[ \t]*+(?:show|use)[ \t]++[\w-]++", re.MULTILINE)
+_HELPERS = words("print printjson ObjectId ISODate UUID NumberLong NumberInt quit exit")
+_READS = words("""
+find findOne count countDocuments estimatedDocumentCount distinct aggregate explain stats getIndexes getCollection
+getCollectionNames getCollectionInfos getSiblingDB getName getMongo getDBNames getUsers getRoles version serverStatus
+hostInfo currentOp hello isMaster status conf limit skip sort pretty toArray forEach map hasNext next size dataSize
+""")
+_READING_COMMANDS = words("ping listDatabases listCollections serverStatus dbStats collStats buildInfo hello")
+_ROOTS = ("db", "rs", "sh")
+
+
+class _Shell(Library):
+    LANGUAGE = "mongosh"
+
+    def follow(self, text: str) -> None:
+        super().follow(_OWN_COMMANDS.sub("", text))
+        if "$out" in text or "$merge" in text:
+            self.actions.add("change", "the database ($out or $merge)")
+
+    def named(self, name: str, subject: Value = UNKNOWN) -> Value:
+        if name in _HELPERS:
+            return Ref(".toString")
+        if name.endswith("().forEach"):
+            return Ref(".forEach")
+        return Ref(name) if name.partition(".")[0] in _ROOTS else super().named(name, subject)
+
+    def index(self, owner: Value, key: Value) -> Value:
+        is_any_collection = type(owner) is Ref and owner.name == "db" and key == UNKNOWN
+        return Ref("db.a collection") if is_any_collection else super().index(owner, key)
+
+    def escape(self, value: Value) -> None:
+        if type(value) is not Ref or not value.name.endswith("()"):
+            super().escape(value)
+
+    def undescribed(self, callee: Ref, arguments: list[Value]) -> Value:
+        method = callee.name.rpartition(".")[2]
+        if callee.name.partition(".")[0] not in _ROOTS:
+            return super().undescribed(callee, arguments)
+        if method in ("runCommand", "adminCommand") and arguments and isinstance(arguments[0], dict | str):
+            method = arguments[0] if isinstance(arguments[0], str) else next(iter(arguments[0]), "")
+            callee = Ref(f"db.{method}")
+        if method not in _READS and method not in _READING_COMMANDS:
+            self.actions.add("change", f"the database ({method})")
+            super().undescribed(callee, arguments)
+        return Ref(callee.name + "()")
+
+    def is_unconditional(self, method: str, arguments: list[Value]) -> bool:
+        return not arguments or not isinstance(arguments[0], dict) or not arguments[0]
+
+
+analyse = _Shell.analyse

@@ -1,0 +1,135 @@
+"""The plain cases of PHP."""
+
+from __future__ import annotations
+
+import re
+
+from tool_guard.languages.loose.lexer import Lexer
+from tool_guard.languages.loose.walker import Walker
+from tool_guard.languages.values import Ref, choices, either, element, table, texts, words
+from tool_guard.model import UNKNOWN, is_known
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tool_guard.languages.loose.lexer import Token
+    from tool_guard.languages.values import Value
+
+_CALLS = table("""
+shell 0: system exec shell_exec passthru popen
+@process: proc_open pcntl_exec
+@evaluate: eval
+@content: file_get_contents file readfile parse_ini_file
+@include: include include_once require require_once
+@indirectly: call_user_func
+@chdir: chdir
+@cwd: getcwd
+open 0 1: fopen
+save 0 1: file_put_contents
+stat 0: file_exists is_file is_dir filesize
+listing 0: scandir
+matches 0: glob
+create 0: touch
+make_folder 0: mkdir
+delete 0: unlink rmdir
+move 0 1: rename
+@copy: copy
+link 0 1: symlink
+hard_link 0 1: link
+chmod 0 1: chmod
+privilege: chown posix_setuid
+change: posix_kill
+variable 0: getenv
+decoded: base64_decode hex2bin gzinflate str_rot13
+send 0: fsockopen stream_socket_client curl_init
+""")
+_PURE = words("""
+printf sprintf print_r var_dump var_export json_encode json_decode strlen strtoupper strtolower trim substr str_replace
+implode explode count date time md5 sha1 base64_encode phpversion php_ini_loaded_file extension_loaded ini_get
+get_loaded_extensions round true false null php_eol php_version php_os php_int_max json_pretty_print
+""")
+_VARIABLE = re.compile(r"\$\w++")
+_TAG = re.compile(r"\A<\?php|\?>\s*+\Z")
+
+
+class _Lexer(Lexer):
+    COMMENT = re.compile(r"(?://|#(?!\[))(?:[^\n\r?]|\?(?!>))*+|/\*.*?(?:\*/|\Z)", re.DOTALL)
+    EMBEDS = "${"
+
+    def special(self, tokens: list[Token]) -> Token | None:
+        letter = self.text[self.at]
+        if letter == "'":
+            return self.literal()
+        if letter in '"`':
+            return "text" if letter == '"' else "command", self.quoted()
+        self.is_sure = self.is_sure and not self.text.startswith(("<<<", "?>", "#", "$$", "${", "\\"), self.at)
+        name = self.take(_VARIABLE) or (self.take(self.NAME) or "").lower()
+        return ("name", name) if name else None
+
+    def embedded(self) -> list[Token] | None:
+        if self.text.startswith(("{$", "${"), self.at):
+            self.at += 1 + (self.text[self.at] == "$")
+            return self.group("}")
+        variable = self.take(_VARIABLE)
+        return [("name", variable)] if variable else None
+
+
+class _Php(Walker):
+    LANGUAGE = "PHP"
+    LEXER = _Lexer
+    CALLS = _CALLS
+    PURE = _PURE
+    KEYWORDS = words("echo print if else elseif foreach as for while return and or")
+    MEMBER_SIGNS = ("->", "::")
+    JOINS = "."
+    OMITS_BRACKETS = True
+
+    def follow(self, text: str) -> None:
+        super().follow(_TAG.sub("", text))
+
+    def named(self, name: str, subject: Value = UNKNOWN) -> Value:
+        if name == "$argv":
+            return list(self.actions.command.argv)
+        return UNKNOWN if name[0] == "$" else super().named(name, subject)
+
+    def call(self, callee: Value, arguments: list[Value]) -> Value:
+        """A string that names a function can be called, also by `array_map` and its kin."""
+        if type(callee) is Ref and callee.name.startswith("array_") and either(arguments[:1]) in tuple(_CALLS):
+            self.indirectly(callee, [arguments[0], element(either(arguments[1:]))])
+        functions = [self.named(one.lower()) if _is_name(one) else one for one in choices(callee)]
+        return super().call(either(functions), arguments)
+
+    def indirectly(self, callee: Ref, arguments: list[Value]) -> Value:
+        return self.call(either(arguments[:1]), arguments[1:])
+
+    def process(self, callee: Ref, arguments: list[Value]) -> Value:
+        return self.start(callee, arguments[: 1 if callee.name == "proc_open" else 2])
+
+    def content(self, callee: Ref, arguments: list[Value]) -> Value:
+        found = []
+        for name in texts(either(arguments[:1])):
+            if name == "php://stdin":
+                found.append(self.actions.standard_input())
+            elif "://" not in name:
+                found.append(self.actions.touch("read", name))
+            elif name.startswith(("http", "file:")):
+                found.append(self.actions.request("POST" if arguments[2:] else "GET", name))
+            else:
+                self.actions.add("unknown", "a PHP stream")
+        return either(found)
+
+    def include(self, callee: Ref, arguments: list[Value]) -> Value:
+        self.require(False)
+        if any("://" in name for name in texts(either(arguments[:1]))):
+            self.actions.add("remote-code", "PHP includes code from a URL")
+        return UNKNOWN
+
+    def copy(self, callee: Ref, arguments: list[Value]) -> Value:
+        source, target = either(arguments[:1]), either(arguments[1:2])
+        return self.actions.perform("download" if "://" in "".join(texts(source)) else "copy", "", [source, target])
+
+
+def _is_name(value: Value) -> bool:
+    return isinstance(value, str) and is_known(value) and value.isidentifier()
+
+
+analyse = _Php.analyse

@@ -1,0 +1,212 @@
+"""Calls of libraries and methods: the entries of the table that need more than their arguments in order."""
+
+from __future__ import annotations
+
+from tool_guard.languages.python import names
+from tool_guard.languages.python.tables import CALLS, MUTATING, PURE_MODULES
+from tool_guard.languages.values import MAX_CHOICES, Ref, bounded, either, gap, item, joined, joined_path, texts
+from tool_guard.model import BELOW, UNKNOWN, is_known
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tool_guard.languages.python.expressions import Expressions
+    from tool_guard.languages.values import Value
+
+_TEXT_METHODS = ("strip", "lstrip", "rstrip", "lower", "upper", "replace", "split", "removeprefix", "removesuffix")
+_REORDERING = ("insert", "pop", "remove", "reverse", "sort", "clear")
+_ON_ANY_OBJECT = ("@query", "@wipe", "@upload", "@export", "write_tree", "save", "delete_tree")
+# What these record is all that they do.
+_EXACT = (
+    "os",
+    "glob",
+    "pathlib",
+    "sys",
+    "shlex",
+    "base64",
+    "file",
+    "textwrap",
+    "binascii",
+    "zlib",
+    "bytes",
+    "shutil",
+    "",
+)
+
+
+def call_library(walk: Expressions, callee: Ref, arguments: list[Value], keywords: dict[str, Value]) -> Value:
+    name, actions = callee.name, walk.actions
+    if name.startswith("pathlib.Path.") and name not in CALLS:  # `Path.unlink(p)`
+        method = Ref(name.removeprefix("pathlib.Path"), arguments[0] if arguments else UNKNOWN)
+        return call_method(walk, method, arguments[1:], keywords)
+    meaning = CALLS.get(name)
+    if meaning:
+        if "." in name and name.partition(".")[0] not in _EXACT:
+            actions.proved = False
+        return Call(walk, callee, arguments, keywords).perform(meaning)
+    if names.is_pure(name):
+        return gap(callee, *arguments)
+    actions.proved = False
+    last = "." + name.rpartition(".")[2]
+    if "." in name and CALLS.get(last, "").startswith(_ON_ANY_OBJECT):
+        return Call(walk, Ref(last, callee), [callee.subject, *arguments], keywords).perform(CALLS[last])
+    if name.partition(".")[0] in PURE_MODULES:
+        return gap(callee, *arguments)
+    return Ref(name + "()", callee.subject if callee.subject != UNKNOWN else gap(*arguments))
+
+
+def call_method(walk: Expressions, method: Ref, arguments: list[Value], keywords: dict[str, Value]) -> Value:
+    owner, name = method.subject, method.name[1:]
+    if isinstance(owner, list | dict):
+        walk.actions.touches += name in MUTATING
+        return _on_collection(owner, name, arguments)
+    if name == "format":
+        return either([names.filled(one, "{", arguments, keywords) for one in texts(owner)])
+    if name == "join" and isinstance(owner, str) and arguments and isinstance(arguments[0], list):
+        return joined(arguments[0], owner) if len(arguments[0]) <= 8 * MAX_CHOICES else gap(*arguments)
+    is_text_method = name in _TEXT_METHODS and (name != "replace" or (len(arguments) > 1 and UNKNOWN not in keywords))
+    if is_text_method:
+        return _on_text(owner, name, arguments)
+    if method.name in CALLS:
+        return Call(walk, method, [owner, *arguments], keywords).perform(CALLS[method.name])
+    return gap(owner, *arguments)
+
+
+def _on_text(owner: Value, name: str, arguments: list[Value]) -> Value:
+    if all(isinstance(one, str) and is_known(one) and len(one) < 1024 for one in [owner, *arguments]):
+        try:
+            result = getattr(owner, name)(*arguments)
+        except (TypeError, ValueError):
+            return UNKNOWN
+        return bounded(result) if isinstance(result, str) else result
+    return gap(owner, *arguments)
+
+
+def _on_collection(owner: list[Value] | dict[str, Value], name: str, arguments: list[Value]) -> Value:
+    first = arguments[0] if arguments else None
+    if isinstance(owner, list):
+        if name in ("append", "add", "extend", "update"):
+            names.extend(owner, first if name in ("extend", "update") else [first])
+        elif name in _REORDERING:
+            names.shuffle(owner, *arguments[1:])
+        return owner if name == "copy" else either([item(owner, None), UNKNOWN])
+    if name in ("update", "setdefault"):
+        names.put(owner, UNKNOWN, either([item(arguments[-1], None) if arguments else None, UNKNOWN]))
+    keys = either([key for key, _ in zip(owner, range(MAX_CHOICES + 1), strict=False)])
+    views = {"keys": [keys], "values": [item(owner, None)], "items": [[keys, item(owner, None)]], "copy": owner}
+    return views[name] if name in views else either([item(owner, first), *arguments[1:]])
+
+
+class Call:
+    """One call of a function in the table. For a method, the first argument is its object."""
+
+    __slots__ = ("actions", "arguments", "keywords", "name", "subject", "walk")
+
+    def __init__(self, walk: Expressions, callee: Ref, arguments: list[Value], keywords: dict[str, Value]) -> None:
+        self.walk = walk
+        self.actions = walk.actions
+        self.name = callee.name
+        self.subject = callee.subject
+        self.arguments = arguments
+        self.keywords = keywords
+
+    def perform(self, meaning: str) -> Value:
+        verb, *parameters = meaning.split()
+        if verb.startswith("@"):
+            handler = getattr(self, verb[1:], None)
+            if handler:
+                return handler()
+            from tool_guard.languages.python import reaching
+
+            return getattr(reaching, verb[1:])(self)
+        values = []
+        for index, parameter in enumerate(parameters):
+            keyword, _, default = parameter.partition("=")
+            if keyword != "_":
+                values.append(self.get(index, keyword, default or UNKNOWN))
+        if verb == "open" and (type(values[0]) is int or self.keywords.get("opener")):
+            self.actions.proved = False
+            return UNKNOWN
+        if verb == "read" and self.name.startswith("pandas") and "://" in texts(values[0] or UNKNOWN)[0]:
+            verb = "fetch"
+        if any(keyword.endswith("dir_fd") for keyword in self.keywords):
+            values = [joined([UNKNOWN, value], "/") for value in values]
+        return self.actions.perform(verb, self.name, values)
+
+    def get(self, index: int, keyword: str, default: Value = UNKNOWN) -> Value:
+        """An argument. Where `*` or `**` was used, one that seems absent may be anything."""
+        if index < len(self.arguments):
+            return self.arguments[index]
+        return self.keywords.get(keyword, UNKNOWN if UNKNOWN in self.keywords else default)
+
+    def path(self) -> Value:
+        return joined_path(self.arguments or ["."])
+
+    def same(self) -> Value:
+        return self.get(0, "source") if len(self.arguments) < 2 or self.name == "compile" else gap(*self.arguments)
+
+    def collection(self) -> Value:
+        return names.extend([], self.get(0, "", []))
+
+    def reordered(self) -> Value:
+        return [self.walk.each(self.arguments[0])] if self.arguments else []
+
+    def counted(self) -> Value:
+        return [[UNKNOWN, self.walk.each(self.get(0, "iterable"))]]
+
+    def first(self) -> Value:
+        return either([self.walk.each(self.get(0, "")), *self.arguments[1:]])
+
+    def letter(self) -> Value:
+        code = self.get(0, "")
+        return chr(code) if type(code) is int and 0 <= code < 128 else UNKNOWN
+
+    def place(self) -> Value:
+        if self.name.endswith("cwd"):
+            return self.actions.place["cwd"]
+        return self.actions.variable("HOME" if self.name.endswith("home") else "TMPDIR")
+
+    def variable(self) -> Value:
+        return either([names.environment(self.get(0, "key"), self.actions), self.get(1, "default", None)])
+
+    def sibling(self) -> Value:
+        paths = []
+        for path in texts(self.arguments[0]):
+            folder, slash, name = path.rpartition("/")
+            stem = (name.rpartition(".")[0] or name) if self.name == ".with_suffix" else BELOW * (BELOW in name)
+            paths.append(folder + slash + stem if is_known(name) or BELOW in name else UNKNOWN)
+        return joined([either(paths), self.get(1, "name")])
+
+    def chdir(self) -> Value:
+        self.walk.assign(self.actions.place, "cwd", self.actions.perform("full_path", "", [self.get(0, "path")]))
+        return UNKNOWN
+
+    def children(self) -> Value:
+        folder = self.get(0, "path", ".")
+        self.actions.perform("stat", self.name, [folder])
+        return [joined_path([folder, BELOW])]
+
+    def walk_tree(self) -> Value:
+        top = self.get(0, "top")
+        for path in texts(top):
+            self.actions.touch("stat", path, ("search", "recursive"))
+        return [[top, [BELOW], [BELOW]]]
+
+    def glob(self) -> Value:
+        if self.name.startswith("."):
+            pattern = joined_path([self.arguments[0], "**" * (self.name == ".rglob"), self.get(1, "pattern")])
+        else:
+            pattern = UNKNOWN if "root_dir" in self.keywords else self.get(0, "pathname")
+        return self.actions.perform("matches", self.name, [pattern])
+
+    def content(self) -> Value:
+        return self.actions.perform("read", self.name, [self.subject])
+
+    def put(self) -> Value:
+        return self.actions.perform("append", self.name, [self.subject, self.get(0, "")])
+
+    def rename(self) -> Value:
+        """`replace` and `rename` are also methods of dates and tables, where they take other arguments."""
+        target = self.get(1, "target", None)
+        if target is None or isinstance(target, dict):
+            return gap(*self.arguments)
+        return self.actions.perform("move", self.name, [self.arguments[0], target])

@@ -1,0 +1,190 @@
+"""What Python's names stand for, and the operations on text, lists and dicts that are worked out."""
+
+from __future__ import annotations
+
+import sys
+from itertools import islice
+
+from tool_guard.languages.actions import FRESH_NAME
+from tool_guard.languages.python.tables import (
+    ALIASES,
+    CALLS,
+    CONSTANTS,
+    GUARD_STATE,
+    MUTATING,
+    PURE,
+    PURE_ATTRIBUTES,
+    PURE_MODULES,
+    REACHED_MODULES,
+    UNCHECKED_MODULES,
+)
+from tool_guard.languages.values import MAX_CHOICES, Ref, choices, either, gap, item, joined, texts, words
+from tool_guard.model import UNKNOWN, is_known
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from tool_guard.languages.actions import Actions
+    from tool_guard.languages.values import Value
+
+PRELOADED = words("sys os os.path time itertools")
+HARMLESS_IMPORTS = PURE_MODULES | words(
+    "sys os os.path pathlib glob io ast base64 platform time shutil subprocess tempfile codecs urllib.parse typing"
+)
+SPECIAL_BUILTINS = words("open exec eval compile getattr __import__")
+# These are handed around far more often than they are called by whoever gets them.
+ONLY_WHEN_CALLED = words("str list tuple set sorted getattr compile pathlib.Path open dict")
+_LONGEST_LIST = 256
+_FOLDER_ENTRIES = 5_000
+
+
+def module(name: str) -> Ref:
+    return Ref(ALIASES.get(name, name))
+
+
+def is_described(name: str) -> bool:
+    return name in CALLS or (name[0] == "." and name not in (".join", ".format") and not is_pure(name))
+
+
+def is_pure(name: str) -> bool:
+    """Whether using it can do nothing but compute and print."""
+    owner, dot, last = name.rpartition(".")
+    if name in PURE or (owner in PURE_MODULES and not last.startswith("_") and last != "shuffle"):
+        return True
+    if not dot:
+        return name.endswith(("Error", "Exception", "Warning"))
+    return last in PURE_ATTRIBUTES and name != ".replace" and (not owner or is_pure(owner) or owner == "file")
+
+
+def note_use(name: str, actions: Actions) -> None:
+    """Some modules are a matter for a person whatever is done with them."""
+    if name.startswith(GUARD_STATE):
+        actions.add("tamper", f"use {name} from Python")
+    elif name.partition(".")[0] in UNCHECKED_MODULES:
+        actions.add("unknown", f"Python's {name.partition('.')[0]}")
+
+
+def is_shadowed(actions: Actions) -> bool:
+    """Python looks beside the code first, where a `json.py` or an `enum.py` would run in place of the library's."""
+    files, argv = actions.trace.files, actions.command.argv
+    script = actions.trace.absolute(argv[0] if argv else "", actions.command.cwd)
+    for folder in {actions.command.cwd, script.rpartition("/")[0], *texts(actions.place["cwd"])}:
+        entries = list(islice(files.entries(folder), _FOLDER_ENTRIES))
+        if not is_known(folder) or len(entries) == _FOLDER_ENTRIES:
+            return True
+        for name, _ in entries:
+            stem, dot, _ = name.partition(".")
+            if stem not in sys.stdlib_module_names:
+                continue
+            if name.endswith((".py", ".pyc", ".so")) or (
+                not dot and any(inner.startswith("__init__.") for inner, _ in files.entries(f"{folder}/{name}"))
+            ):
+                return True
+    return False
+
+
+def attribute(owner: Value, name: str, actions: Actions) -> Value:
+    if name.lstrip("_") in REACHED_MODULES:  # `os.path.os`, `random._os`
+        actions.proved = False
+        return module(name.lstrip("_"))
+    if type(owner) is Ref and owner.name[0] != ".":
+        return _member(owner, name, actions)
+    if name not in PURE_ATTRIBUTES and not (name in MUTATING and isinstance(owner, list | dict)):
+        actions.proved = False
+    if name in ("parent", "name") and isinstance(owner, str):
+        # A temporary file is its own path here, and its `name` is all of that path.
+        is_temporary = name == "name" and owner.endswith(FRESH_NAME)
+        return owner if is_temporary else actions.parent(owner) if name == "parent" else actions.base_name(owner)
+    return Ref("." + name, owner)
+
+
+def _member(owner: Ref, name: str, actions: Actions) -> Value:
+    if name in ("__dict__", "__call__"):
+        actions.proved = False
+        return owner
+    full = name if owner.name == "builtins" else f"{owner.name}.{name}"
+    full = ALIASES.get(full, full)
+    if full in CONSTANTS:
+        return CONSTANTS[full]
+    if full == "sys.argv":
+        return actions.place.setdefault(full, list(actions.command.argv) or ["-c"])
+    if full == "__file__":
+        return actions.command.argv[0] if actions.command.argv else UNKNOWN
+    if full == "file.name":
+        return owner.subject
+    if full.startswith("tool_guard"):
+        note_use(full, actions)
+    if name.startswith("_") and not is_pure(full):
+        actions.proved = False
+    return Ref(full, owner.subject)
+
+
+def subscript(owner: Value, key: Value, actions: Actions) -> Value:
+    if type(owner) is not Ref:
+        return item(owner, key)
+    if owner.name == "os.environ":
+        return environment(key, actions)
+    if owner.name == ".parents" and type(key) is int and 0 <= key < MAX_CHOICES:
+        for _ in range(key + 1):
+            owner = Ref(owner.name, actions.perform("parent", "", [owner.subject]))
+        return owner.subject
+    if owner.name == "sys.modules" or owner.name in REACHED_MODULES:
+        actions.proved = False
+        return by_name(None if owner.name == "sys.modules" else owner, key, actions)
+    actions.proved = actions.proved and is_pure(owner.name)
+    return gap(owner)
+
+
+def by_name(owner: Value, name: Value, actions: Actions) -> Value:
+    """A module, or a member of `owner`, that the code picks with a string."""
+    found = []
+    for text in texts(name):
+        for one in choices(owner):
+            if is_known(text) and text:
+                if one is None:
+                    note_use(text, actions)
+                found.append(module(text) if one is None else attribute(one, text, actions))
+            else:
+                if type(one) is Ref and one.name in REACHED_MODULES:
+                    actions.add("opaque", f"a function of Python's {one.name} that is picked as the code runs")
+                found.append(gap(text))
+    return either(found)
+
+
+def environment(name: Value, actions: Actions) -> Value:
+    assigned = actions.place.get("env", {})
+    return either([either([assigned.get(one), actions.variable(one)]) for one in texts(name)])
+
+
+def extend(items: list[Value], more: Value) -> list[Value]:
+    is_short = isinstance(more, list) and len(items) + len(more) <= _LONGEST_LIST
+    items += more if is_short else [item(more, None)]
+    return items
+
+
+def shuffle(items: list[Value], *added: Value) -> None:
+    """After a change that is not worked out, any item may stand anywhere."""
+    anything = either([*added, item(items, None)]) if items else either(added)
+    items[:] = [anything] * min(len(items) + 1, 3)
+
+
+def put(entries: dict[str, Value], key: Value, value: Value) -> None:
+    for name in texts(key):
+        for slot in [name] if is_known(name) else [*islice(entries, MAX_CHOICES), UNKNOWN]:
+            entries[slot] = either([entries[slot], value]) if slot in entries else value
+
+
+def filled(template: str, sign: str, values: Sequence[Value], keywords: dict[str, Value] | None = None) -> Value:
+    """The result of `%` (sign `%`) or of `format` (sign `{`)."""
+    first, *fields = template.split(sign, MAX_CHOICES)
+    if not is_known(template) or sign * 2 in template or len(fields) == MAX_CHOICES:
+        return gap(template, *values)
+    pieces = [first]
+    for index, field in enumerate(fields):
+        name, _, rest = (field[:1], "", field[1:]) if sign == "%" else field.partition("}")
+        if name in (("s", "d") if sign == "%" else ("", str(index))) and index < len(values):
+            pieces += [values[index], rest]
+        else:
+            pieces += [(keywords or {}).get(name, gap(*values)), rest]
+    return joined(pieces)

@@ -1,0 +1,212 @@
+"""The plain cases of Ruby. Only what is made of known words is proved harmless."""
+
+from __future__ import annotations
+
+import re
+
+from tool_guard.languages.loose.lexer import HeredocLexer
+from tool_guard.languages.loose.walker import ITERATORS, Walker
+from tool_guard.languages.values import Ref, either, element, gap, table, texts, words
+from tool_guard.model import UNKNOWN
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tool_guard.languages.loose.lexer import Token
+    from tool_guard.languages.loose.walker import Cursor
+    from tool_guard.languages.values import Value
+
+_CALLS = table("""
+@start: system exec spawn Process.spawn Process.exec IO.popen Open3.capture2 Open3.capture2e Open3.capture3 Open3.popen3
+    Open3.popen2 PTY.spawn
+@evaluate: eval instance_eval class_eval
+@open: open File.open File.new URI.open IO.read IO.readlines IO.foreach
+@load: require
+@input: gets readlines ARGF.read ARGF.each_line ARGF.readlines
+@indirectly: send public_send __send__ .send .public_send
+@chdir: Dir.chdir FileUtils.cd
+@cwd: Dir.pwd
+@path: File.join
+@same: URI URI.parse Pathname Pathname.new .to_s
+standard_input: STDIN.read $stdin.read
+read 0: File.read File.binread File.readlines File.foreach YAML.load_file JSON.load_file CSV.read CSV.foreach
+stat 0: File.exist? File.file? File.directory? File.size File.mtime Dir.exist?
+listing 0: Dir.entries Dir.children
+matches 0: Dir.glob
+save 0 1: File.write File.binwrite IO.write IO.binwrite
+create *: FileUtils.touch
+make_folder 0: Dir.mkdir FileUtils.mkdir FileUtils.mkdir_p FileUtils.makedirs
+edit 0: File.truncate
+delete *: File.delete File.unlink Dir.rmdir Dir.delete FileUtils.rm FileUtils.rm_f FileUtils.rmdir FileUtils.remove
+    FileUtils.remove_file .unlink
+delete_tree *: FileUtils.rm_r FileUtils.rm_rf FileUtils.rmtree FileUtils.remove_dir FileUtils.remove_entry
+    FileUtils.remove_entry_secure .rmtree
+move 0 1: File.rename FileUtils.mv FileUtils.move
+copy 0 1: FileUtils.cp FileUtils.copy FileUtils.copy_file FileUtils.install
+copy_tree 0 1: FileUtils.cp_r
+link 0 1: File.symlink FileUtils.ln_s FileUtils.ln_sf
+hard_link 0 1: File.link FileUtils.ln
+chmod_mode_first 0 *: File.chmod FileUtils.chmod FileUtils.chmod_R
+privilege: File.chown FileUtils.chown FileUtils.chown_R
+change: Process.kill fork
+unknown: syscall Fiddle.dlopen Socket.new UDPSocket.new
+temporary: Dir.mktmpdir
+expand_user 0: File.expand_path
+variable 9=HOME: Dir.home
+parent 0: File.dirname
+base_name 0: File.basename
+decoded: Base64.decode64 Base64.strict_decode64 Base64.urlsafe_decode64
+fetch 0: Net.HTTP.get Net.HTTP.get_response
+send 0: Net.HTTP.post Net.HTTP.post_form Net.HTTP.start Net.HTTP.new TCPSocket.new TCPSocket.open
+""")
+_PURE = words("""
+puts print p pp printf sprintf format exit rand nil true false ENV STDIN STDOUT STDERR $stdin $stdout RUBY_VERSION File
+Dir FileUtils JSON YAML Math Time ARGF JSON.parse JSON.generate JSON.pretty_generate Math.sqrt Time.now .to_i .to_f .to_a .to_h
+.to_json .to_yaml .inspect .length .size .count .upcase .downcase .capitalize .strip .chomp .chop .split .join .lines
+.chars .sub .gsub .sub! .gsub! .tr .scan .match .match? .include? .start_with? .end_with? .empty? .nil? .each .each_line
+.each_with_index .map .select .reject .sort .sort_by .uniq .reverse .first .last .min .max .sum .keys .values .dig
+.times .round .abs .even? .odd? .tally .flatten .compact
+""")
+_KEYWORDS = words("if elsif else unless while until do end then and or not begin rescue ensure next break BEGIN END")
+_LIBRARIES = words("json yaml set date time fileutils")
+# Any longer name might be a method of Kernel where the variable is out of scope.
+_USUAL_VARIABLES = words("line lines data text sum total count key value row item name path file content result json")
+_PERCENT = re.compile(r"%[qQwWixr]?(?=[^\w\s=])")
+_GLOBAL = re.compile(r"\$(?:\w++|[^\s\w])")
+_SYMBOL = re.compile(r"(?<![:\w]):[A-Za-z_]\w*+[?!]?")
+_FLAGS = re.compile(r"[a-z]*+")
+_MAGIC = re.compile(r"ARGV|\$[*<:-]|^=begin|__END__|\?[^\s\w]|\\[cCM]|\\\n", re.MULTILINE)
+
+
+class _Lexer(HeredocLexer):
+    NAME = re.compile(r"@{0,2}[^\W\d]\w*+(?:[?!](?!=))?")
+    EMBEDS = "#"
+    BEFORE_VALUE = (_KEYWORDS - {"end"}) | words("puts print p when")
+
+    def special(self, tokens: list[Token]) -> Token | None:
+        letter = self.text[self.at]
+        if letter == "'":
+            return self.literal()
+        if letter in '"`':
+            return "text" if letter == '"' else "command", self.quoted()
+        if letter in "/%":
+            return self._operand(letter, tokens)
+        if symbol := self.take(_SYMBOL):
+            self.is_sure = self.is_sure and "." + symbol[1:] in _PURE
+            return "text", [symbol[1:]]
+        variable = self.take(_GLOBAL)
+        return ("name", variable) if variable else self.heredoc()
+
+    def _operand(self, letter: str, tokens: list[Token]) -> Token | None:
+        is_sure_value = self.expects_value(tokens)
+        if tokens and tokens[-1][0] == "name" and tokens[-1][1] not in _KEYWORDS:
+            # After a method, `a /b/` passes a regex; after a variable it divides.
+            looks_passed = self.text[self.at - 1] == " " and self.text[self.at + 1] != " "
+            self.is_sure = self.is_sure and not looks_passed and not is_sure_value
+            is_sure_value = looks_passed
+        start = "%r" if letter == "/" else self.take(_PERCENT) if is_sure_value else None
+        if not is_sure_value or start is None:
+            self.is_sure = self.is_sure and not is_sure_value
+            return None
+        if start in ("%q", "%w", "%i"):
+            token = self.literal()
+            listed = [one for word in token[1][0].split() for one in (("text", [word]), ("sign", ","))]
+            return token if start == "%q" else ("[", listed)
+        parts = self.quoted()
+        if start == "%r":
+            self.take(_FLAGS)
+        return {"%r": "regex", "%x": "command"}.get(start, "text"), parts
+
+    def embedded(self) -> list[Token] | None:
+        if not self.text.startswith("#{", self.at):
+            return None
+        self.at += 2
+        return self.group("}")
+
+
+class _Ruby(Walker):
+    LANGUAGE = "Ruby"
+    LEXER = _Lexer
+    CALLS = _CALLS
+    PURE = _PURE
+    KEYWORDS = _KEYWORDS
+    MEMBER_SIGNS = (".", "::")
+    OMITS_BRACKETS = True
+
+    def follow(self, text: str) -> None:
+        self.require(not _MAGIC.search(text))
+        super().follow(text)
+
+    def lookup(self, name: str) -> Value:
+        """A variable hides a method only where it is in scope and has no arguments."""
+        if name in self.variables and name in _CALLS:
+            return self.named(name)
+        return super().lookup(name)
+
+    def bind(self, target: Token, value: Value) -> None:
+        self.require(target[0] != "name" or len(target[1]) <= 2 or target[1] in _USUAL_VARIABLES)
+        super().bind(target, value)
+
+    def named(self, name: str, subject: Value = UNKNOWN) -> Value:
+        name = name.removeprefix("Kernel.")
+        if name == "ARGV":
+            return list(self.actions.command.argv[1:])
+        if name in ("$_", "$.", "$F") or name[1:].isdigit():
+            return UNKNOWN
+        if name.startswith("rm_") or name == "remove_dir":  # after `include FileUtils`
+            name = f"FileUtils.{name}"
+        owner, _, last = name.rpartition(".")
+        if owner and f".{last}" in _CALLS and name not in _CALLS:
+            return Ref(f".{last}", Ref(owner, subject))
+        return super().named(name, subject)
+
+    def index(self, owner: Value, key: Value) -> Value:
+        if type(owner) is Ref and owner.name == "Dir":
+            return self.actions.perform("matches", "", [key])
+        return super().index(owner, key)
+
+    def undescribed(self, callee: Ref, arguments: list[Value]) -> Value:
+        if callee.name in ITERATORS:
+            self.handed = element(callee.subject)
+        elif callee.name in (".write", ".binwrite", ".delete", ".read") and "/" in "".join(texts(callee.subject)):
+            self.actions.perform(callee.name[1:].removeprefix("bin"), "", [callee.subject])  # a Pathname
+        return super().undescribed(callee, arguments)
+
+    def operand(self, cursor: Cursor) -> Value:
+        if cursor.sign() == "|" and (cursor.at == 0 or cursor.peek(-1) == ("name", "do")):
+            cursor.at += 1
+            while cursor.peek()[0] == "name" or cursor.sign() == ",":
+                self.bind(cursor.take(), self.handed)
+                self.handed = gap(self.handed)
+            cursor.at += cursor.sign() == "|"
+            return self.expression(cursor)
+        return super().operand(cursor)
+
+    def load(self, callee: Ref, arguments: list[Value]) -> Value:
+        self.require(_LIBRARIES.issuperset(texts(either(arguments))))
+        return UNKNOWN
+
+    def input(self, callee: Ref, arguments: list[Value]) -> Value:
+        self.read_operands()
+        return self.actions.standard_input()
+
+    def indirectly(self, callee: Ref, arguments: list[Value]) -> Value:
+        self.require(False)
+        given = arguments if callee.name[0] == "." else [Ref("Kernel"), *arguments]
+        names = [name for name in texts(either(given[1:2])) if name]
+        return either([self.call(self.member(given[0], name), given[2:]) for name in names])
+
+    def open(self, callee: Ref, arguments: list[Value]) -> Value:
+        mode = either(arguments[1:2] or ["r"]) if callee.name.endswith(("open", "new")) else "r"
+        self.require(callee.name.startswith("File."))
+        found = []
+        for name in texts(either(arguments[:1])):
+            if name.startswith("|") and not callee.name.startswith("File."):
+                found.append(self.actions.shell(name[1:]))
+            elif "://" in name:
+                found.append(self.actions.fetch(name))
+            else:
+                self.actions.perform("open", "", [name, mode.get("mode", "r") if isinstance(mode, dict) else mode])
+        return gap(*found)
+
+
+analyse = _Ruby.analyse

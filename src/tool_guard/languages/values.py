@@ -1,0 +1,161 @@
+"""What an expression in a general-purpose language may come to.
+
+A value is text with gaps (paths too), a number, None, a list, a dict, a `Ref`, or `Either` of several.
+"""
+
+from __future__ import annotations
+
+from itertools import islice, product
+
+from tool_guard.model import FETCHED, UNKNOWN
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Sequence
+    from typing import Any, TypeAlias
+
+    Value: TypeAlias = Any
+
+MAX_CHOICES = 32
+MAX_TEXT = 16 * 1024
+MAX_NAME = 120
+
+
+class Ref:
+    """Something of a library, by its full name: `os.remove`, or `socket.socket().connect` on what a call returned.
+
+    `subject` is the path or address that the object stands for.
+    """
+
+    __slots__ = ("name", "subject")
+
+    def __init__(self, name: str, subject: Value = UNKNOWN) -> None:
+        self.name = name if len(name) <= MAX_NAME else f"{name[: MAX_NAME // 2]}.{name[-MAX_NAME // 2 :]}"
+        self.subject = subject
+
+
+class Either(tuple):  # type: ignore[type-arg]
+    """One of several values."""
+
+    __slots__ = ()
+
+
+def choices(value: Value) -> Sequence[Value]:
+    return value if type(value) is Either else (value,)
+
+
+def either(values: Iterable[Value]) -> Value:
+    """Past the limit, the rest become one gap."""
+    distinct: dict[object, Value] = {}
+    for value in values:
+        for choice in choices(value):
+            distinct.setdefault(_identity(choice), choice)
+        if len(distinct) > MAX_CHOICES:
+            kept = list(distinct.values())
+            return Either([*kept[: MAX_CHOICES - 1], gap(*kept)])
+    if len(distinct) > 1:
+        return Either(distinct.values())
+    return next(iter(distinct.values()), UNKNOWN)
+
+
+def _identity(value: Value) -> object:
+    if type(value) is Ref:
+        return value.name, value.subject if isinstance(value.subject, str) else id(value.subject)
+    return value if isinstance(value, str) else (id(value),)
+
+
+def gap(*values: Value) -> str:
+    """Unknown text made from the values. What is made from a download is still a download."""
+    pending = list(values[:MAX_CHOICES])
+    for _ in range(2 * MAX_CHOICES):
+        if not pending:
+            break
+        value = pending.pop()
+        if isinstance(value, str):
+            if FETCHED in value:
+                return FETCHED
+        elif isinstance(value, list | Either):
+            pending += value[:MAX_CHOICES]
+        elif type(value) is Ref:
+            pending.append(value.subject)
+    return UNKNOWN
+
+
+def texts(value: Value) -> list[str]:
+    """Each text that the value may be. None is no text."""
+    if isinstance(value, str):
+        return [value]
+    return [_text(choice) for choice in choices(value) if choice is not None]
+
+
+def _text(value: Value) -> str:
+    if isinstance(value, str):
+        return value
+    return str(value) if type(value) is int and abs(value) < 1 << 63 else gap(value)
+
+
+def combinations(values: Iterable[Value]) -> list[tuple[str, ...]]:
+    """Each way to pick one text for every value. Past the limit, a last way has gaps for all that varies."""
+    options = [texts(value) or [UNKNOWN] for value in values]
+    limit = MAX_CHOICES if len(options) <= MAX_CHOICES else 1
+    ways = list(islice(product(*options), limit + 1))
+    if len(ways) > limit:
+        ways[-1] = tuple(option[0] if len(option) == 1 else gap(*option) for option in options)
+    return ways
+
+
+def bounded(text: str) -> str:
+    """Text that doubles itself in a loop must not fill the memory."""
+    return text if len(text) <= MAX_TEXT else text[:MAX_TEXT] + gap(text)
+
+
+def joined(values: Iterable[Value], separator: str = "") -> Value:
+    return either([bounded(separator.join([piece[: MAX_TEXT + 1] for piece in way])) for way in combinations(values)])
+
+
+def joined_path(values: Iterable[Value]) -> Value:
+    """As `os.path.join`: an absolute piece starts the path again."""
+    paths = []
+    for way in combinations(values):
+        start = max([index for index, piece in enumerate(way) if piece.startswith("/")], default=0)
+        pieces = [piece for piece in way[start:] if piece]
+        paths.append(bounded("/".join([piece.rstrip("/") for piece in pieces[:-1]] + pieces[-1:])) or ".")
+    return either(paths)
+
+
+def element(value: Value) -> Value:
+    """Any one item of a collection."""
+    return either([either(one) if isinstance(one, list | dict) else gap(one) for one in choices(value)])
+
+
+def item(value: Value, key: Value) -> Value:
+    found = []
+    for one in choices(value):
+        if isinstance(one, dict):
+            found.append(one[key] if isinstance(key, str) and key in one else either([*_some(one.values()), UNKNOWN]))
+        elif isinstance(one, list) and type(key) is int and -len(one) <= key < len(one):
+            found.append(one[key])
+        else:
+            found.append(element(_some(one) if isinstance(one, list) else one))
+    return either(found)
+
+
+def _some(values: Iterable[Value]) -> list[Value]:
+    some = list(islice(values, MAX_CHOICES + 1))
+    return some if len(some) <= MAX_CHOICES else [*some, UNKNOWN]
+
+
+def table(text: str) -> dict[str, str]:
+    """Reads lines of `meaning: name name...`. A line with no colon goes on with the meaning above it."""
+    meanings = {}
+    meaning = ""
+    for line in text.split("\n"):
+        if ": " in line:
+            meaning, _, line = line.strip().partition(": ")
+        for name in line.split():
+            meanings[name] = meaning
+    return meanings
+
+
+def words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
