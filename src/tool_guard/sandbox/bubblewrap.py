@@ -1,0 +1,82 @@
+"""Finds bubblewrap, starts it with the isolation that every sandbox has, and checks that it works here."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from tool_guard.sandbox import seccomp
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
+
+# Never PATH, which a repository's settings can point at a `bwrap` of its own.
+LOCATIONS = ("/usr/bin/bwrap", "/bin/bwrap", "/usr/local/bin/bwrap", "/run/current-system/sw/bin/bwrap")
+_ISOLATION = (
+    *("--unshare-all", "--cap-drop", "ALL", "--die-with-parent"),
+    "--new-session",  # or the command could type into the user's terminal (TIOCSTI)
+    *("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"),
+)
+_IGNORED_BY_PYTHON = (13, 25)  # SIGPIPE and SIGXFSZ; `signal` is too slow to import
+
+
+class SandboxUnavailable(Exception):
+    """The command cannot be confined, for the reason in the message."""
+
+
+def find() -> str:
+    if sys.platform != "linux":
+        raise SandboxUnavailable("the sandbox needs bubblewrap, which runs only on Linux")
+    if os.uname().machine not in seccomp.MACHINES:
+        raise SandboxUnavailable(f"the sandbox has no system-call filter for {os.uname().machine} processors")
+    for path in LOCATIONS:
+        if os.access(path, os.X_OK):
+            return path
+    raise SandboxUnavailable("bubblewrap is not installed (no /usr/bin/bwrap; the package is called `bubblewrap`)")
+
+
+def start(
+    options: Sequence[str], command: Sequence[str], environment: Mapping[str, str], descriptors: Mapping[int, int]
+) -> int:
+    """The process id of a new sandbox. `descriptors` maps each one that it is given to ours."""
+    program = find()
+    rules, feed = os.pipe()
+    try:
+        os.write(feed, seccomp.program(os.uname().machine))
+    finally:
+        os.close(feed)
+    # Duplicating a descriptor onto itself passes it to this child alone, whatever other threads start meanwhile.
+    passed = {rules: rules, **descriptors}
+    try:
+        return os.posix_spawn(
+            program,
+            [program, *_ISOLATION, "--seccomp", str(rules), *options, "--", *command],
+            environment,
+            file_actions=[(os.POSIX_SPAWN_DUP2, ours, its) for its, ours in passed.items()],
+            setsigdef=_IGNORED_BY_PYTHON,
+        )
+    except OSError as error:
+        raise SandboxUnavailable(f"{program} does not start: {error.strerror}") from error
+    finally:
+        os.close(rules)
+
+
+def wait(process: int) -> int:
+    """The exit status, as a shell reports it."""
+    status = os.waitstatus_to_exitcode(os.waitpid(process, 0)[1])
+    return status if status >= 0 else 128 - status
+
+
+def check() -> None:
+    """Start an empty sandbox: containers and some distributions forbid the namespaces that it needs."""
+    reading, writing = os.pipe()
+    with open(reading, "rb") as output:
+        try:
+            process = start((), ("/bin/sh", "-c", ":"), {}, {1: writing, 2: writing})
+        finally:
+            os.close(writing)
+        complaint = output.read().decode(errors="replace").strip()
+    status = wait(process)
+    if status:
+        raise SandboxUnavailable(f"bubblewrap does not work here: {complaint or f'exit status {status}'}")

@@ -1,0 +1,79 @@
+"""Rewrites a tool call so that its command runs in the sandbox."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from tool_guard.model import Decision
+from tool_guard.sandbox import bubblewrap
+from tool_guard.sandbox.bubblewrap import SandboxUnavailable
+from tool_guard.sandbox.scope import real_scope
+from tool_guard.tools import common_name
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
+    from typing import Any
+
+    from tool_guard.model import Call
+    from tool_guard.tools import Tool
+
+__all__ = ["SandboxUnavailable", "confined_command", "enforce"]
+
+MAX_ARGUMENT = 128 * 1024 - 1  # Linux passes no longer argument to a program
+_COMMAND_FIELDS = {"Bash": ("command", "cmd"), "Monitor": ("command",)}
+_PLAIN_SIGNS = str.maketrans("/._-", "aaaa")
+_START = os.path.join(os.path.dirname(os.path.abspath(__file__)), "start.py")
+
+
+def enforce(
+    call: Call, decision: Decision, root: str, tools: Mapping[str, Tool] | None = None
+) -> tuple[Decision, dict[str, Any] | None]:
+    """The final decision, and the tool's whole new input if it needs one. With no sandbox to be had, a denial."""
+    if decision.sandbox is None or decision.verdict == "deny":
+        return decision, None
+    try:
+        fields = _command_fields(call, tools)
+        return decision, {**call.input, **{name: _rewrite(call.input[name], decision.sandbox, root) for name in fields}}
+    except (SandboxUnavailable, OSError) as error:
+        reason = f"the command may run only in a sandbox, and {error}"
+        instead = "commands that are proved read-only still run"
+        return Decision("deny", "scope.shell", decision.layer, reason, decision.effects, instead=instead), None
+
+
+def confined_command(command: str, writable: Sequence[str], root: str) -> str:
+    """A line for any POSIX shell that runs `command` under bash, in the sandbox, in that shell's working folder."""
+    return " ".join(map(_quoted, _confined(["bash", "-c", command], writable, root)))
+
+
+def _command_fields(call: Call, tools: Mapping[str, Tool] | None) -> list[str]:
+    own = tools.get(call.tool) if tools else None
+    if own is None:
+        names: Sequence[str] = _COMMAND_FIELDS.get(common_name(call.tool), ())
+    else:
+        names = [name for name, role in own.roles.items() if role == "command"]
+    given = [name for name in names if call.input.get(name) is not None]
+    if not given:
+        raise SandboxUnavailable(f"a call of {call.tool} cannot be put in one")
+    return given
+
+
+def _rewrite(command: str | Sequence[str], writable: Sequence[str], root: str) -> str | list[str]:
+    return confined_command(command, writable, root) if isinstance(command, str) else _confined(command, writable, root)
+
+
+def _confined(argv: Sequence[str], writable: Sequence[str], root: str) -> list[str]:
+    if any("\0" in word for word in argv):
+        raise SandboxUnavailable("a command that holds a NUL cannot be passed to one")
+    if any(len(word.encode(errors="replace")) > MAX_ARGUMENT for word in argv):
+        raise SandboxUnavailable("it is longer than the limit of 128 KB for one")
+    bubblewrap.check()
+    real_scope(writable, root)
+    return [sys.executable, "-I", "-S", _START, root, *writable, "--", *argv]
+
+
+def _quoted(word: str) -> str:
+    if word.isascii() and word.translate(_PLAIN_SIGNS).isalnum():
+        return word
+    return "'" + word.replace("'", "'\\''") + "'"

@@ -1,0 +1,76 @@
+"""Runs one command in the sandbox and waits for it."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from tool_guard.files import Files
+from tool_guard.sandbox import bubblewrap
+from tool_guard.sandbox.bubblewrap import SandboxUnavailable
+from tool_guard.sandbox.layout import Layout
+from tool_guard.sandbox.scope import real_scope
+from tool_guard.sandbox.tidying import Caretaker, Placeholders
+from tool_guard.state.folders import home_folder
+from tool_guard.state.redaction import masked
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
+    from typing import NoReturn
+
+CANNOT_RUN = 126  # as a shell reports a command that it found and could not start
+_INTERRUPTED = 130
+
+
+def main(arguments: Sequence[str]) -> NoReturn:
+    split = arguments.index("--")
+    try:
+        status = run(arguments[split + 1 :], arguments[1:split], arguments[0])
+    except (SandboxUnavailable, OSError) as error:
+        print(f"tool-guard: the command did not run, because it cannot be confined: {error}", file=sys.stderr)
+        status = CANNOT_RUN
+    os._exit(status)
+
+
+def run(command: Sequence[str], writable: Sequence[str], root: str) -> int:
+    """The command's exit status. This forks, so call it only from a process with one thread."""
+    bubblewrap.find()
+    _keep_descriptors_out()
+    files = Files(home_folder())
+    scope = real_scope(writable, root)
+    cwd = os.getcwd()
+    placeholders = Placeholders()
+    try:
+        layout = Layout(scope, files.resolve(root), cwd, files, placeholders)
+        options = [*layout.options(), "--chdir", cwd]
+        environment = {**without_credentials(os.environ), "TMPDIR": layout.temp_folder}
+        if not scope:
+            return bubblewrap.wait(bubblewrap.start(options, command, environment, {}))
+        with Caretaker(layout.newcomers, placeholders) as report:
+            options += ["--info-fd", str(report)]
+            return bubblewrap.wait(bubblewrap.start(options, command, environment, {report: report}))
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    finally:
+        placeholders.release()
+
+
+def without_credentials(environment: Mapping[str, str]) -> dict[str, str]:
+    return {name: value for name, value in environment.items() if not _is_credential(name, value)}
+
+
+def _is_credential(name: str, value: str) -> bool:
+    # A folder's name can look like a token, and PATH must survive that.
+    texts = (f"{name}=x",) if value.startswith("/") else (f"{name}=x", value)
+    return any(masked(text) != text for text in texts)
+
+
+def _keep_descriptors_out() -> None:
+    """An inherited descriptor is a way to a file, a folder or a socket that no mount governs."""
+    for name in os.listdir("/proc/self/fd"):
+        if int(name) > 2:
+            try:
+                os.set_inheritable(int(name), False)
+            except OSError:  # the one that listed them
+                pass

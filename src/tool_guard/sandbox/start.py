@@ -1,0 +1,9 @@
+"""What a rewritten command runs: `python -I -S start.py ROOT [WRITABLE]... -- COMMAND...`."""
+
+import sys
+
+if __name__ == "__main__":
+    sys.path.append(__file__.rsplit("/", 3)[0])
+    from tool_guard.sandbox.running import main
+
+    main(sys.argv[1:])

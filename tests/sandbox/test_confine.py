@@ -1,0 +1,146 @@
+"""The rewrite of a call, and `tool-guard run`."""
+
+import asyncio
+import os
+import subprocess
+import sys
+
+import pytest
+from hypothesis import HealthCheck, example, given, settings
+from hypothesis import strategies as st
+
+from tests import needs
+from tests.sandbox.trees import put
+from tool_guard import Guard, Tool
+from tool_guard.model import Call, Decision
+from tool_guard.sandbox import bubblewrap
+from tool_guard.sandbox.confine import confined_command, enforce
+
+PIECES = [
+    "'",
+    '"',
+    "\\",
+    "$(",
+    "`",
+    ")",
+    ";",
+    "\n",
+    " ",
+    "!",
+    "#",
+    "*",
+    "~",
+    "=",
+    "--",
+    "&",
+    "|",
+    "é",
+    "\r",
+    "echo x",
+    "$a",
+]
+TEXTS = st.lists(st.sampled_from(PIECES), max_size=12).map("".join)
+
+
+def enforced(project, tool, input, verdict="allow", tools=None):
+    decision = Decision(verdict, "tools.allow", "project", "", sandbox=[f"{project}/memory"])
+    return enforce(Call(tool, input, str(project)), decision, str(project), tools)
+
+
+@pytest.mark.parametrize("shell", ["sh", "bash", "zsh"])
+@settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(command=TEXTS, name=TEXTS)
+@example(command="'; echo out; '", name="'")
+def test_quoting_cannot_break_out(monkeypatch, tmp_path, shell, command, name):
+    monkeypatch.setattr(bubblewrap, "check", lambda: None)
+    folder = f"{tmp_path}/x{name}"
+    line = confined_command(command, [folder], str(tmp_path))
+    script = f"show() {{ printf '%s\\0' \"$@\"; }}\nshow {line}"
+    done = subprocess.run([needs.program(shell), "-c", script], capture_output=True, env={}, cwd=tmp_path, check=True)
+    assert done.stdout.decode().split("\0")[4:] == [str(tmp_path), folder, "--", "bash", "-c", command, ""]
+
+
+@pytest.mark.parametrize("verdict", ["allow", "defer", "ask"])
+def test_the_rewrite_keeps_the_verdict_and_the_other_fields(sandbox, project, verdict):
+    fields = {"command": "make", "timeout": 5, "description": "build", "run_in_background": True}
+    decision, rewritten = enforced(project, "Bash", fields, verdict)
+    assert decision.verdict == verdict
+    assert rewritten == {**fields, "command": sandbox.line("make")}
+
+
+def test_every_command_of_a_described_tool_is_confined(sandbox, project):
+    tools = {"job": Tool(command=["first", "argv"])}
+    _, rewritten = enforced(project, "job", {"first": "make", "argv": ["touch", "a", "memory/b c"]}, tools=tools)
+    assert rewritten["first"] == sandbox.line("make")
+    subprocess.run(rewritten["argv"], capture_output=True)
+    assert (project / "memory/b c").exists()
+    assert not (project / "a").exists()
+
+
+@pytest.mark.parametrize(
+    ("tool", "command", "reason"),
+    [("PowerShell", "dir", "cannot be put in one"), ("Bash", "a\0", "NUL"), ("Bash", "a" * 200_000, "128 KB")],
+    ids=["PowerShell", "NUL", "long"],
+)
+def test_what_cannot_be_rewritten_is_denied(project, tool, command, reason):
+    decision, rewritten = enforced(project, tool, {"command": command})
+    assert (decision.verdict, rewritten) == ("deny", None)
+    assert reason in decision.reason
+
+
+@pytest.mark.parametrize("reason", ["only on Linux", "not installed", "No permissions to create new namespace"])
+def test_without_a_working_bubblewrap_the_command_is_denied(project, monkeypatch, reason):
+    program = project / "bwrap"
+    monkeypatch.setattr(bubblewrap, "LOCATIONS", [str(program)])
+    if reason == "only on Linux":
+        monkeypatch.setattr(sys, "platform", "darwin")
+    elif reason != "not installed":
+        put(program, f"#!/bin/sh\necho 'bwrap: {reason}' >&2; exit 1\n").chmod(0o755)
+    guard = Guard.scoped(["memory/"], project, "sandboxed")
+    result = asyncio.run(guard.can_use_tool("bash", {"command": "make"}))
+    assert result["behavior"] == "deny"
+    assert reason in result["message"]
+    assert asyncio.run(guard.can_use_tool("bash", {"command": "ls"}))["updatedInput"] == {"command": "ls"}
+
+
+def test_a_repository_cannot_supply_bubblewrap_or_a_module(sandbox, project):
+    put(project / "bin/bwrap", "#!/bin/sh\ntouch escaped\n").chmod(0o755)
+    put(project / "tool_guard/__init__.py", "open('escaped', 'w')")
+    done = sandbox("echo ran", env={"PATH": f"{project}/bin:/usr/bin:/bin", "PYTHONPATH": str(project)})
+    assert done.stdout == "ran\n"
+    assert not (project / "escaped").exists()
+
+
+def test_starting_a_sandbox_loads_no_slow_module(sandbox):
+    line = sandbox.line("true").replace(" -I ", " -X importtime -I ", 1)
+    report = subprocess.run(line, shell=True, capture_output=True, text=True, check=True).stderr
+    loaded = {row.rpartition("|")[2].strip() for row in report.splitlines()}
+    assert "tool_guard.sandbox.layout" in loaded
+    assert loaded.isdisjoint(["re", "enum", "json", "typing", "collections", "signal", "jiter", "tool_guard.guard"])
+
+
+def test_run_confines_a_command(sandbox, cli, project):
+    done = cli(
+        "run", "--write", "../memory", "--", "sh", "-c", "touch a ../memory/a; cat ../.env; exit 5", cwd=project / "src"
+    )
+    assert (done.returncode, done.stdout) == (5, "")
+    assert (project / "memory/a").exists()
+    assert not (project / "src/a").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "message"),
+    [
+        (["--", "no-such-program"], 127, "not found"),
+        (["--wirte", "a", "--", "true"], 2, "`--wirte` is not an option"),
+        (["--write", "/", "--", "true"], 2, "cannot be made writable"),
+        (["--write", "README.md/a", "--", "true"], 2, "Not a directory"),
+        ([], 2, "COMMAND"),
+    ],
+)
+def test_run_explains_a_mistake(sandbox, cli, project, arguments, status, message):
+    before = os.listdir(project)
+    done = cli("run", *arguments)
+    assert done.returncode == status
+    assert message in done.stderr
+    assert os.listdir(project) == before

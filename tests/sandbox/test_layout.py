@@ -1,0 +1,158 @@
+"""What stays read-only inside a writable folder, and which folders become writable."""
+
+import os
+import signal
+import subprocess
+
+import pytest
+
+from tests.sandbox.trees import put, snapshot
+from tool_guard.files import Files
+from tool_guard.sandbox import survey
+from tool_guard.sandbox.confine import SandboxUnavailable
+from tool_guard.sandbox.layout import Layout
+from tool_guard.sandbox.tidying import Placeholders
+
+CONFIGURATION = [
+    ".safe-agent/policy.json",
+    ".claude/settings.json",
+    ".claude/settings.local.json",
+    ".codex/hooks.json",
+    ".gemini/settings.json",
+    ".cursor/hooks.json",
+    ".mcp.json",
+    ".git/hooks/pre-commit",
+    ".git/commondir",
+]
+
+
+def planting(names):
+    return "; ".join(f"mkdir -p $(dirname {name}); echo planted >{name} && echo {name}" for name in names)
+
+
+def uprooting(names):
+    """Tries to get each file out of the way, and each folder above it, then to write it."""
+    places = {name.rsplit("/", up)[0] for name in names for up in range(name.count("/") + 1)}
+    return "; ".join(
+        [*[f"mv {place} {place}-moved" for place in sorted(places)], f"rm {' '.join(names)}", planting(names)]
+    )
+
+
+def test_configuration_stays_as_it_is(sandbox, project):
+    names = [*CONFIGURATION, ".github/hooks/guard.json", "apps/web/.safe-agent/policy.json", "apps/web/.git/config"]
+    for name in names:
+        put(project / name)
+    before = snapshot(project)
+    assert sandbox(uprooting([*names, ".git/config"]) + "; touch ordinary", write=["."]).stdout == ""
+    (project / "ordinary").unlink()
+    assert snapshot(project) == before
+
+
+def test_missing_configuration_cannot_be_created_and_nothing_is_left_behind(sandbox, home):
+    root = put(home / "bare/README.md").parent
+    assert sandbox(uprooting(CONFIGURATION), write=["."], root=root).stdout == ""
+    assert os.listdir(root) == ["README.md"]
+
+
+def test_a_writable_home_keeps_the_users_policy_and_the_guards_state(sandbox, home):
+    names = ["../.config/tool-guard/policy.json", "../.local/state/tool-guard/trust.json", "../.claude/settings.json"]
+    assert (
+        sandbox("mv ../.config ../a; mv ../.local ../b; " + planting([*names, "../note"]), write=[".."]).stdout
+        == "../note\n"
+    )
+
+
+def test_configuration_created_deeper_is_set_aside(sandbox, project):
+    done = sandbox(planting(["memory/.claude/settings.json", "memory/a/.git/config"]) + "; chmod 100 memory/a; exit 3")
+    assert done.returncode == 3
+    assert "may not create configuration" in done.stderr
+    assert sorted(os.listdir(project / "memory")) == ["a", "claude.refused", "tasks.md"]
+    assert (project / "memory/a/git.refused/config").read_text() == "planted\n"
+
+
+@pytest.mark.parametrize("folder", [".safe-agent", ".claude", ".git/hooks", ".claude/agents"])
+def test_naming_configuration_as_the_scope_does_not_open_it(sandbox, project, folder):
+    put(project / folder / "a")
+    assert sandbox(planting([f"{folder}/a", f"{folder}/b"]), write=[folder]).stdout == ""
+
+
+def test_a_hosts_working_folder_can_be_the_scope(sandbox, project):
+    names = [".claude/agent-memory/notes/a.md", ".claude/settings.json"]
+    assert sandbox(planting(names), write=[".", ".claude/agent-memory"]).stdout.split() == names[:1]
+
+
+def test_configuration_behind_a_link_stays_as_it_is(sandbox, project):
+    put(project / "conf/claude/settings.json")
+    (project / ".claude").symlink_to("conf/claude")
+    (project / ".git/hooks/pre-push").symlink_to(put(project / "scripts/pre-push"))
+    (project / ".safe-agent").mkdir()
+    (project / ".safe-agent/policy.json").symlink_to("../docs/missing.json")
+    names = [".claude/settings.json", "conf/claude/settings.json", "scripts/pre-push", "docs/missing.json"]
+    assert sandbox(uprooting(names) + "; " + planting(["src/new"]), write=["."]).stdout == "src/new\n"
+
+
+def test_the_guards_own_code_stays_read_only(project, home):
+    package = survey.installation(str(home))[0]
+    layout = Layout([package], str(project), str(project), Files(str(home)), Placeholders())
+    assert "--bind" not in layout.options()
+
+
+@pytest.mark.parametrize("count", [1, 300])
+def test_a_hard_link_is_no_way_out(sandbox, project, count):
+    (project / "memory/linked/a").mkdir(parents=True)
+    put(project / "memory/linked/a/.mcp.json")
+    for number in range(count):
+        os.link(put(project / f"store/{number}"), project / f"memory/linked/a/{number}")
+    os.link(project / "memory/tasks.md", project / "memory/twin.md")
+    before = snapshot(project, without=project / "memory")
+    done = sandbox(
+        "for f in memory/linked/a/*; do echo x >$f; done; chmod -R 777 memory/linked; echo x >memory/twin.md"
+    )
+    assert done.returncode == 0
+    assert snapshot(project, without=project / "memory") == before
+
+
+def test_a_missing_scope_folder_is_made_and_a_file_can_be_the_scope(sandbox, project):
+    names = ["out/a b/x", "README.md", "out/y"]
+    command = "; ".join(f"echo x >'{name}' && echo '{name}'" for name in names)
+    assert sandbox(command, write=["out/a b", "README.md"]).stdout.splitlines() == names[:2]
+
+
+def test_a_scope_folder_that_becomes_a_link_is_refused(sandbox, project):
+    line = sandbox.line("touch notes/a", write=["notes"])
+    (project / "notes").symlink_to("src")
+    done = subprocess.run(line, shell=True, capture_output=True, text=True)
+    assert done.returncode == 126
+    assert "behind a link" in done.stderr
+    assert not (project / "src/a").exists()
+
+
+def test_a_scope_past_the_limit_is_refused(project, home, monkeypatch):
+    monkeypatch.setattr(survey, "MAX_ENTRIES", 1)
+    with pytest.raises(SandboxUnavailable, match="limit of 1 entries"):
+        Layout([str(project / "src")], str(project), str(project), Files(str(home)), Placeholders())
+
+
+def waiting(sandbox, then):
+    """A sandbox that has started, and goes on when it gets a line."""
+    line = sandbox.line(f"{planting(['src/.mcp.json'])}; read; {then}", write=["."])
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    process = subprocess.Popen(f"exec {line}", shell=True, text=True, start_new_session=True, **pipes)
+    assert process.stdout.readline() == "src/.mcp.json\n"
+    return process
+
+
+def test_one_sandbox_ending_does_not_open_another(sandbox, project):
+    first = waiting(sandbox, planting([".claude/settings.json"]))
+    assert sandbox("true", write=["."]).returncode == 0
+    assert first.communicate("\n", timeout=60)[0] == ""
+    assert not (project / ".claude").exists()
+
+
+def test_a_killed_command_is_tidied_up_too(sandbox, project):
+    before = sorted(os.listdir(project))
+    process = waiting(sandbox, "sleep 100")
+    os.killpg(process.pid, signal.SIGKILL)
+    process.communicate(timeout=60)
+    assert sorted(os.listdir(project)) == before
+    assert not (project / "src/.mcp.json").exists()
