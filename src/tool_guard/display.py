@@ -23,3 +23,7 @@ def one_line(text: str, width: int = 0, focus: str = "") -> str:
 
 def _spelled(letter: str) -> str:
     return " ⏎ " if letter == "\n" else " " if letter == "\t" else ascii(letter)[1:-1]
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import os
 import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tool_guard.hosts.event import Host, Payload
 
-HOSTS = ("claude", "codex", "gemini", "copilot", "cursor", "opencode")
+HOSTS = tuple(sorted(filter(str.isalnum, os.listdir(__path__[0]))))
 
 
 def sender(entry: str, payload: Payload) -> str:

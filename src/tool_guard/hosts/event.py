@@ -35,7 +35,9 @@ class Event:
     end       the reason: `clear` when the conversation is discarded
     settings  the path of a settings file that has changed
 
+    `implied` is a command that the call will run with no event of its own. `unattended` says that nobody is watching.
     `parent_id` names the call that this one is a second report of. `process` identifies the running host.
+    The hook fills in `host`, and `entry`, which tells apart the hook entries that one host may run for one call.
     """
 
     __slots__ = (
@@ -45,6 +47,9 @@ class Event:
         "can_rewrite",
         "cwd",
         "detail",
+        "entry",
+        "host",
+        "implied",
         "kind",
         "name",
         "parent_id",
@@ -52,6 +57,7 @@ class Event:
         "project",
         "session",
         "transcript",
+        "unattended",
     )
 
     def __init__(
@@ -61,8 +67,10 @@ class Event:
         session: str,
         cwd: str,
         *,
+        host: str = "",
         project: str = "",
         call: Call | None = None,
+        implied: Call | None = None,
         call_id: str = "",
         parent_id: str = "",
         detail: str = "",
@@ -70,13 +78,17 @@ class Event:
         process: str = "",
         can_ask: bool = False,
         can_rewrite: bool = False,
+        unattended: bool = False,
     ) -> None:
         self.kind = kind
         self.name = name
         self.session = session
         self.cwd = cwd
+        self.host = host
+        self.entry = ""
         self.project = project or cwd
         self.call = call
+        self.implied = implied
         self.call_id = call_id
         self.parent_id = parent_id
         self.detail = detail
@@ -84,6 +96,7 @@ class Event:
         self.process = process
         self.can_ask = can_ask
         self.can_rewrite = can_rewrite
+        self.unattended = unattended
 
 
 class Reply:

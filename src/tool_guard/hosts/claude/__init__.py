@@ -17,6 +17,7 @@ _RESULTS = {"PostToolUse": "ran", "PostToolUseFailure": "failed", "PermissionDen
 # Event -> its kind, and the field that holds its detail.
 _EVENTS: dict[str, tuple[Kind, str]] = {
     "PreToolUse": ("call", ""),
+    **dict.fromkeys(_RESULTS, ("result", "")),
     "UserPromptSubmit": ("prompt", "prompt"),
     # Unlike UserPromptSubmit, this never fires for a prompt that the model scheduled or forwarded.
     "UserPromptExpansion": ("command", "command_args"),
@@ -29,7 +30,7 @@ _OUR_COMMAND = ("tool-guard", "tool-guard:tool-guard")
 
 def read(payload: Payload) -> Event:
     name = text_field(payload, "hook_event_name", required=True)
-    kind, field = ("result", "") if name in _RESULTS else _EVENTS.get(name, ("other", ""))
+    kind, field = _EVENTS.get(name, ("other", ""))
     if kind == "command" and payload.get("command_name") not in _OUR_COMMAND:
         kind = "other"
     cwd = folder_field(payload, "cwd")
@@ -38,20 +39,30 @@ def read(payload: Payload) -> Event:
         tool = text_field(payload, "tool_name", required=True)
         call = Call(tool, object_field(payload, "tool_input"), cwd, text_field(payload, "agent_type") or None)
     project = os.environ.get("CLAUDE_PROJECT_DIR", "")
+    project = project if project.startswith("/") else cwd
     return Event(
         kind,
         name,
         text_field(payload, "session_id"),
         cwd,
-        project=project if project.startswith("/") else "",
+        project=project,
         call=call,
+        implied=_inline_shell(call, project) if call and kind == "call" and call.tool == "Skill" else None,
         call_id=text_field(payload, "tool_use_id"),
         detail=text_field(payload, field) if field else _RESULTS.get(name, ""),
         transcript=text_field(payload, "transcript_path"),
         process=os.environ.get("CLAUDE_PID", ""),
         can_ask=True,
         can_rewrite=True,
+        unattended=os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "0",
     )
+
+
+def _inline_shell(call: Call, project: str) -> Call | None:
+    from tool_guard.hosts.claude.skills import inline_script
+
+    script = inline_script(text_field(call.input, "skill"), text_field(call.input, "args"), project, call.cwd)
+    return Call("Bash", {"command": script}, call.cwd, call.agent) if script else None
 
 
 def write(event: Event, reply: Reply) -> dict[str, Any] | None:

@@ -1,0 +1,149 @@
+"""`tool-guard log`: the decisions that were made, and what became of them."""
+
+import os
+import sys
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from tool_guard.cli.errors import fail
+from tool_guard.display import counted, one_line
+
+if TYPE_CHECKING:
+    from tool_guard.state.history import History, Record
+
+log = typer.Typer(invoke_without_command=True, rich_markup_mode=None)
+
+FilesOption = Annotated[
+    list[Path] | None,
+    typer.Option("--file", metavar="PATH", help="Read this log file or folder, not your own. May be repeated."),
+]
+SinceOption = Annotated[
+    str, typer.Option(metavar="TIME", help="From this time: 30m, 2h, 7d, 4w, or an ISO date or time.")
+]
+UntilOption = Annotated[str, typer.Option(metavar="TIME", help="Before this time.")]
+ProjectOption = Annotated[Path | None, typer.Option(metavar="DIR", help="Only projects at or under this folder.")]
+
+_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+_PROGRESS_FROM = 4 * 1024 * 1024
+_SUBJECTS = ("command", "cmd", "file_path", "filePath", "notebook_path", "url", "pattern", "query", "path", "prompt")
+
+
+@log.callback()
+def show(
+    context: typer.Context,
+    since: SinceOption = "",
+    until: UntilOption = "",
+    project: ProjectOption = None,
+    session: Annotated[str, typer.Option(metavar="ID", help="Only this session. The start of its id is enough.")] = "",
+    tool: Annotated[str, typer.Option(metavar="NAMES", help="Only these tools: names or globs, with commas.")] = "",
+    verdict: Annotated[str, typer.Option(metavar="NAMES", help="Only these of allow, defer, ask and deny.")] = "",
+    last: Annotated[int | None, typer.Option("--last", "-n", min=1, metavar="N", help="Only the last N.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON Lines: each decision with its outcome.")] = False,
+    files: FilesOption = None,
+) -> None:
+    """List decisions, oldest first, with what became of each call."""
+    if context.invoked_subcommand:
+        return
+    from tool_guard.jsontext import dumps
+
+    wanted = record_filter(since, until, project, session, tool, verdict)
+    shown = 0
+    # Lines that scroll past are their own progress bar.
+    with reading(files, progress=last is not None or not sys.stdout.isatty()) as history:
+        records = filter(wanted, history.decisions())
+        kept = deque(records, last) if last else ()
+        try:
+            for record in records:
+                shown += 1
+                print(dumps(record).decode() if as_json else _line(record))
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    for record in kept:
+        print(dumps(record).decode() if as_json else _line(record))
+    if not (shown or kept):
+        print("No decision matches." if history.files else "The log is empty.", file=sys.stderr)
+
+
+@contextmanager
+def reading(files: Sequence[Path] | None, progress: bool = True) -> Iterator["History"]:
+    """The log, with a progress bar on a terminal, and a count of the lines that had to be skipped."""
+    from tool_guard.state.history import History, log_files
+
+    history = History(log_files(files or ()))
+    total = sum(map(os.path.getsize, history.files))
+    if progress and total > _PROGRESS_FROM and sys.stderr.isatty():
+        from rich.console import Console
+        from rich.progress import Progress
+
+        with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+            task = bar.add_task("Reading the log", total=total)
+            history.advance = lambda size: bar.advance(task, size)
+            yield history
+    else:
+        yield history
+    if history.skipped:
+        print(f"warning: skipped {counted(history.skipped, 'torn or foreign line')}", file=sys.stderr)
+
+
+def record_filter(
+    since: str = "", until: str = "", project: Path | None = None, session: str = "", tool: str = "", verdict: str = ""
+) -> Callable[["Record"], bool]:
+    from tool_guard.files import is_within
+    from tool_guard.model import STRICTNESS
+    from tool_guard.policy.layer import names_any, tool_key
+
+    start, end = _moment(since) if since else "", _moment(until) if until else "~"
+    folders = {os.path.abspath(project), os.path.realpath(project)} if project else ()
+    tools = [tool_key(name) for name in tool.replace(",", " ").split()]
+    verdicts = {"ask" if name == "gate" else name for name in verdict.lower().replace(",", " ").split()}
+    for unknown in verdicts - STRICTNESS.keys():
+        raise fail(f"`{unknown}` is not a verdict", f"Use {', '.join(STRICTNESS)}.")
+
+    def wanted(record: "Record") -> bool:
+        return (
+            start <= record["time"] < end
+            and record["session"].startswith(session)
+            and (not verdicts or record["verdict"] in verdicts)
+            and (not folders or any(is_within(record["project"], folder) for folder in folders))
+            and (not tools or any(names_any(name, [tool_key(record["tool"])]) for name in tools))
+        )
+
+    return wanted
+
+
+def subject(record: "Record") -> str:
+    """The command, path or URL of a logged call."""
+    from tool_guard.jsontext import dumps
+
+    given = record["input"]
+    text = next((given[field] for field in _SUBJECTS if isinstance(given.get(field), str)), "") or dumps(given).decode()
+    return str(text).removeprefix(record["project"] + "/")
+
+
+def _moment(text: str) -> str:
+    from tool_guard.state.log import timestamp
+
+    number, unit = text[:-1], text[-1].lower()
+    try:
+        if unit in _UNITS and number.isdecimal():
+            return timestamp((datetime.now().astimezone() - timedelta(**{_UNITS[unit]: int(number)})).timestamp())
+        return timestamp(datetime.fromisoformat(text).timestamp())
+    except (ValueError, OverflowError):
+        raise fail(f"`{text}` is not a time", "Use 30m, 2h, 7d, 4w, 2027-01-31 or 2027-01-31T09:00.") from None
+
+
+def _line(record: "Record") -> str:
+    try:
+        time = datetime.fromisoformat(record["time"]).astimezone().isoformat(" ", "seconds")[:19]
+    except (ValueError, OverflowError):
+        time = record["time"][:19]
+    call = f"{record['tool'][:60]}  {one_line(subject(record), 120)}"
+    rule = f"{record['rule'][:80]} ({record['layer'][:40]})"
+    outcome = (record["outcome"] or "-")[:8]
+    return one_line(f"{time}  {record['session'][:8]:<8}  {record['verdict']:<5}  {outcome:<8}  {call}  [{rule}]")

@@ -1,0 +1,160 @@
+"""The commands that look at or change a session from the user's own terminal, and the hook itself."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from tool_guard.cli.choosing import project_root
+from tool_guard.cli.errors import fail
+from tool_guard.display import one_line
+
+if TYPE_CHECKING:
+    from tool_guard.state.sessions import Session
+
+SessionOption = Annotated[
+    str, typer.Option("--session", "--id", metavar="ID", help="A session's id, or the start of it.", show_default=False)
+]
+_PREFIX = "tool-guard session"
+_RIVAL_SECONDS = 1800
+_MAX_SHOWN = 20_000
+
+
+def refuse_agents(command: str, hint: str = "Run it in your own terminal.") -> None:
+    """For commands that change the guard's state."""
+    from tool_guard.session.person import agent_marker
+
+    if marker := agent_marker():
+        raise fail(f"`tool-guard {command}` is for the user, and {marker} shows that an agent's host started it", hint)
+
+
+def hook(host: Annotated[str, typer.Argument(help="claude, codex, gemini, copilot, cursor or opencode.")]) -> None:
+    """Answer one event from a host on standard input."""
+    from tool_guard.hook import main
+
+    main(host)
+
+
+def status(session: SessionOption = "") -> None:
+    """Show what is in force here, with the live session if there is one."""
+    from tool_guard.session.live import live_in
+
+    found = [_named(session)] if session else [each for _, each in live_in(str(Path.cwd()))]
+    _carry_out(["status"], found[0] if found else None)
+    if found[1:]:
+        print(f"Also live: {', '.join(map(_described, found[1:]))}. Choose with --session.")
+
+
+def session(
+    words: Annotated[list[str] | None, typer.Argument(metavar="COMMAND...", show_default=False)] = None,
+    session: SessionOption = "",
+) -> None:
+    """Give a session command, such as `deny Bash`, to this project's live session.
+
+    With no command, list the commands. `list` shows the live sessions.
+    """
+    from tool_guard.session.live import live_in
+
+    words = list(words or ())
+    if "--session" in words[:-1]:  # options after the first word are passed through with it
+        at = words.index("--session")
+        session, words = words[at + 1], words[:at] + words[at + 2 :]
+    verb = words[0].lower() if words else "help"
+    if verb == "help":
+        _carry_out([], None)
+    elif verb == "list":
+        live = live_in(str(Path.cwd()))
+        lines = [f"{_described(each)}, active {int(idle // 60)} min ago" for idle, each in live]
+        print("\n".join(lines) or "No session is live in this project.")
+    elif verb == "status":
+        status(session)
+    else:
+        refuse_agents("session")
+        _carry_out(words, _named(session) if session else _only_live(verb))
+
+
+def approve(code: Annotated[str, typer.Argument(help="The code in the agent's refusal.")]) -> None:
+    """Let one gated call through, on a host that cannot ask."""
+    from tool_guard.session.tally import record_approval
+    from tool_guard.state import approvals
+
+    refuse_agents("approve")
+    request = approvals.find(code)
+    if request is None or request["state"] == "used":
+        raise fail(f"no call is waiting under the code `{code}`", "A code lasts an hour. Have the agent try again.")
+    if request["state"] == "approved":
+        print("That call is already approved. Have the agent send it again.")
+        return
+    if not sys.stdin.isatty():
+        raise fail("`tool-guard approve` needs a terminal, to show the call and ask", "Run it in your own terminal.")
+    print(*map(one_line, request["prompt"].split("\n")), f"   Folder: {one_line(request['cwd'])}", sep="\n")
+    print("   The whole call:")
+    for name, value in request["input"].items():
+        text = f"{one_line(name)}: {value}"
+        print(*[f"     | {one_line(line)}" for line in text[:_MAX_SHOWN].split("\n")], sep="\n")
+        if len(text) > _MAX_SHOWN:
+            print(f"     ({len(text) - _MAX_SHOWN:,} more characters are not shown)")
+    if not typer.confirm("   Proceed?"):
+        print("Not approved.")
+        raise typer.Exit(1)
+    approved = approvals.approve(request)
+    if approved is None:
+        raise fail(f"the code `{code}` lapsed while you were reading", "Have the agent try again.")
+    print(f"Approved. That exact call passes once, within {approvals.APPROVAL_SECONDS // 60} minutes.")
+    record_approval(approved["decision"], approved["session"])
+
+
+def _carry_out(words: list[str], target: "Session | None") -> None:
+    from tool_guard.files import is_within
+    from tool_guard.hosts.event import Event
+    from tool_guard.session.commands import carry_out
+    from tool_guard.session.context import waiting_id
+    from tool_guard.session.words import CommandError
+
+    project = target.project if target else str(project_root())
+    cwd = str(Path.cwd()) if is_within(str(Path.cwd()), project) else project
+    id, host = (target.id, target.host) if target else (waiting_id(project), "")
+    try:
+        print(carry_out(words, Event("other", "terminal", id, cwd, host=host, project=project), _PREFIX))
+    except CommandError as error:
+        raise fail(str(error), error.hint or f"`{_PREFIX}` lists the commands.") from None
+    if target:
+        print(f"Session: {_described(target)}")
+    elif words and words[0].lower() not in ("status", "reset"):
+        print(f"This holds for the next session that makes a call in {one_line(project)}.")
+
+
+def _named(id: str) -> "Session":
+    from tool_guard.session.live import recent
+    from tool_guard.state import sessions
+
+    try:
+        exact = sessions.load(id)
+    except sessions.StateError:  # `reset` mends it, and any other command says what is wrong
+        exact = sessions.Session(id)
+    found = [exact] if exact else [each for _, each in recent() if each.id.startswith(id)]
+    if len(found) != 1:
+        problem = "fits several sessions" if found else "names no session that the guard has seen"
+        raise fail(f"`{id}` {problem}", f"`{_PREFIX} list` shows the live ones.")
+    found[0].project = found[0].project or str(project_root())
+    return found[0]
+
+
+def _only_live(verb: str) -> "Session | None":
+    """None where no policy applies: the hook stores nothing there, so a session may be live unseen."""
+    from tool_guard.session.live import live_in
+    from tool_guard.state.layers import discover
+
+    live = live_in(str(Path.cwd()))
+    rivals = [each for idle, each in live if idle < live[0][0] + _RIVAL_SECONDS]
+    if len(rivals) > 1:
+        names = ", ".join(map(_described, rivals))
+        raise fail(f"several sessions are live here: {names}", f"Choose one: {_PREFIX} --session ID {verb} ...")
+    if not live and (verb == "grant" or discover(str(project_root()), str(Path.cwd()))):
+        raise fail("no session is live in this project", "Start the agent first, or name a session with --session.")
+    return rivals[0] if rivals else None
+
+
+def _described(session: "Session") -> str:
+    return one_line(f"{session.id} ({session.host or 'unknown host'})", 120)

@@ -1,0 +1,110 @@
+"""One hook process: an event on standard input, and the reply, and nothing else, on standard output."""
+
+from __future__ import annotations
+
+import faulthandler
+import gc
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, NoReturn
+
+BLOCK = 2  # with a message on standard error, the one refusal that every host honours
+WARN = 1
+DEADLINE = 20  # seconds. A host runs the call when a hook times out, but the wiring blocks it when one fails.
+# Blocking one of these would stop the user, or stop nothing.
+_NEVER_BLOCKED = b"""UserPromptSubmit SessionStart SessionEnd PostToolUse PostToolUseFailure PermissionDenied
+    Stop SubagentStop PreCompact Notification BeforeAgent AfterTool"""
+
+
+def main(entry: str) -> NoReturn:
+    """`entry` is the host that this hook entry was written for."""
+    gc.disable()
+    sys.stdout = sys.stderr
+    raw = b""
+    try:
+        faulthandler.dump_traceback_later(DEADLINE, exit=True, file=os.open(os.devnull, os.O_WRONLY))
+        raw = _read_input()
+        _write(1, answer(entry, raw))
+    except BaseException as error:  # a hook that crashes lets the call through
+        status = BLOCK
+        try:
+            status, message = _failure(error, raw)
+            _write(2, message.encode(errors="replace"))
+        finally:
+            os._exit(status)
+    os._exit(0)
+
+
+def answer(entry: str, raw: bytes) -> bytes:
+    # Imported here, where a damaged installation is caught like any other fault.
+    from tool_guard import hosts
+    from tool_guard.jsontext import dumps
+
+    if entry not in hosts.HOSTS:
+        raise SystemExit(f"`{entry}` is not a host: use one of {', '.join(hosts.HOSTS)}")
+    payload = _parse(raw)
+    name = hosts.sender(entry, payload)
+    host = hosts.adapter(name)
+    event = host.read(payload)
+    event.host = name
+    event.entry = f"{entry} {event.name} {sys.argv[0]} {os.environ.get('CLAUDE_PLUGIN_ROOT', '')}"
+    if event.kind == "call":
+        from tool_guard.session.calls import settle
+
+        reply = settle(event)
+    else:
+        from tool_guard.session.events import follow
+
+        reply = follow(event)
+    output = host.write(event, reply)
+    return b"" if output is None else dumps(output) + b"\n"
+
+
+def _read_input() -> bytes:
+    from tool_guard.model import MAX_PAYLOAD
+
+    return sys.stdin.buffer.read(MAX_PAYLOAD + 1) if sys.stdin else b""
+
+
+def _parse(raw: bytes) -> dict[str, Any]:
+    from tool_guard.jsontext import loads
+    from tool_guard.model import MAX_PAYLOAD, InputError
+
+    if len(raw) > MAX_PAYLOAD:
+        raise InputError(f"it is larger than the limit of {MAX_PAYLOAD >> 20} MB")
+    if not raw or raw.isspace():
+        raise InputError("it is empty")
+    try:
+        payload = loads(raw.removeprefix(b"\xef\xbb\xbf"))
+    except ValueError as error:
+        raise InputError(f"it is not valid JSON: {error}") from None
+    if not isinstance(payload, dict):
+        raise InputError("it is not a JSON object")
+    return payload
+
+
+def _failure(error: BaseException, raw: bytes) -> tuple[int, str]:
+    from tool_guard.display import one_line
+    from tool_guard.model import InputError
+
+    if isinstance(error, InputError):
+        cause = f"the hook's payload cannot be read: {error}"
+    elif isinstance(error, SystemExit):
+        cause = str(error)
+    else:
+        cause = f"internal error: {type(error).__name__}: {error}"
+    cause = one_line(cause, 600)
+    # The payload may not parse. What stands before its first mention of a tool is not the agent's text.
+    name = raw.partition(b'"tool')[0].partition(b'"hook_event_name"')[2][:80].split(b'"')[1:2]
+    if name and name[0] in _NEVER_BLOCKED.split():
+        return WARN, f"Tool Guard: {cause}\n"
+    mend = "Tell the user. If this goes on, `tool-guard doctor` checks the installation."
+    return BLOCK, f"Tool Guard blocked this: {cause}\n{mend}\n"
+
+
+def _write(descriptor: int, data: bytes) -> None:
+    while data:
+        data = data[os.write(descriptor, data) :]

@@ -1,0 +1,71 @@
+"""The changes to Claude Code's settings that would take the hook out of a running conversation."""
+
+from __future__ import annotations
+
+import os
+
+from tool_guard.files import Files
+from tool_guard.jsontext import dumps
+from tool_guard.state.folders import home_folder
+from tool_guard.state.log import checksum
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from typing import Any
+
+_MAX_SETTINGS = 8 * 1024 * 1024
+_TYPED_ONLY = "disable-model-invocation: true"
+
+
+def wiring(project: str) -> dict[str, str]:
+    """Each settings file that holds the hook, with a checksum of what it says of it."""
+    user = os.environ.get("CLAUDE_CONFIG_DIR") or f"{home_folder()}/.claude"
+    paths = (f"{user}/settings.json", f"{project}/.claude/settings.json", f"{project}/.claude/settings.local.json")
+    return {os.path.realpath(path): checksum(ours) for path in paths if (ours := _ours(_settings(path)))}
+
+
+def switches_off(path: str, before: Mapping[str, str]) -> str:
+    """How the file now weakens the hook, if it does. `before` is the wiring at the start of the conversation."""
+    if path.endswith("/tool-guard/SKILL.md"):
+        is_safe = _TYPED_ONLY in (Files("").text(path, _MAX_SETTINGS) or _TYPED_ONLY)
+        return "" if is_safe else "lets the model issue /tool-guard commands"
+    settings = _settings(path)
+    if settings.get("disableAllHooks") or settings.get("allowManagedHooksOnly"):
+        return "switches hooks off"
+    if not all(_plugins(settings).values()):
+        return "switches the guard's plugin off"
+    earlier = before.get(os.path.realpath(path))
+    return "drops or alters the guard's hook" if earlier and earlier != checksum(_ours(settings)) else ""
+
+
+def _settings(path: str) -> dict[str, Any]:
+    import json  # lenient where the host is: a repeated key is no fault
+
+    try:
+        settings = json.loads((Files("").text(path, _MAX_SETTINGS) or "").removeprefix("\ufeff"))
+    except (ValueError, RecursionError):
+        return {}
+    return settings if isinstance(settings, dict) else {}
+
+
+def _plugins(settings: Mapping[str, Any]) -> dict[str, Any]:
+    plugins = settings.get("enabledPlugins")
+    return (
+        {name: on for name, on in plugins.items() if name.startswith("tool-guard@")}
+        if isinstance(plugins, dict)
+        else {}
+    )
+
+
+def _ours(settings: Mapping[str, Any]) -> list[str]:
+    """Our entries with their events and matchers, in a form that the order of keys does not change."""
+    hooks = settings.get("hooks")
+    found = [name for name, on in _plugins(settings).items() if on]
+    for event, groups in hooks.items() if isinstance(hooks, dict) else ():
+        for group in groups if isinstance(groups, list) else ():
+            entries = group.get("hooks") if isinstance(group, dict) else None
+            for entry in entries if isinstance(entries, list) else ():
+                if isinstance(entry, dict) and "tool-guard" in str(entry).replace("_", "-"):
+                    found.append(dumps([event, group.get("matcher") or "", sorted(entry.items())]).decode())
+    return sorted(found)

@@ -1,0 +1,87 @@
+"""Settles one tool call for any host or proxy: judges it, words the answer, and keeps the records."""
+
+from __future__ import annotations
+
+import os
+
+from tool_guard.hosts.event import Reply
+from tool_guard.model import Decision
+from tool_guard.session.context import guard_for, record_decision, report_unstored, session_of, untrusted
+from tool_guard.state.sessions import StateError, path_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tool_guard.guard import Guard
+    from tool_guard.hosts.event import Event
+    from tool_guard.model import Call
+    from tool_guard.state.sessions import Session
+
+
+def settle(event: Event, base: Guard | None = None) -> Reply:
+    """The reply to a `call` event. A record that cannot be stored is reported, and never changes the verdict."""
+    call = event.call
+    assert call is not None
+    try:
+        session = session_of(event)
+        guard = guard_for(session, event.project, event.cwd, base)
+    except StateError as error:
+        from tool_guard.session.notices import lost_state
+
+        reply = Reply("deny", lost_state(error, event))
+        record_decision(event, call, event.project, Decision("deny", "session state", "session", str(error)), reply)
+        return reply
+    if not guard.layers:
+        return Reply()
+    decision = guard.judge(call)
+    reply = Reply()
+    if decision.sandbox is not None and decision.verdict != "deny":
+        decision = _confine(event, call, decision, guard, reply)
+    if event.implied and decision.verdict != "deny":
+        implied = guard.judge(event.implied)
+        if implied.sandbox is not None:
+            implied = _unconfined(implied)
+        decision = implied if implied.verdict in ("ask", "deny") else decision
+    reply.verdict = decision.verdict
+    if decision.verdict == "allow":
+        reply.reason = f"Tool Guard: allowed by {decision.rule} ({decision.layer})"
+    elif decision.verdict == "deny":
+        from tool_guard.policy.wording import refusal
+
+        reply.reason = refusal(decision, call.tool, guard.root)
+    if event.session:
+        _keep_up(event, session, guard, reply)
+    if decision.verdict == "ask":
+        from tool_guard.session.asking import ask
+
+        ask(event, call, decision, guard.root, reply)
+    else:
+        record_decision(event, call, guard.root, decision, reply)
+    return reply
+
+
+def _confine(event: Event, call: Call, decision: Decision, guard: Guard, reply: Reply) -> Decision:
+    if not event.can_rewrite:
+        return _unconfined(decision)
+    from tool_guard.sandbox.confine import enforce
+
+    decision, reply.input = enforce(call, decision, guard.root, guard.tools)
+    return decision
+
+
+def _unconfined(decision: Decision) -> Decision:
+    reason = "the command must run in a sandbox, and the host gives no way to put it in one"
+    return Decision("deny", decision.rule, decision.layer, reason, decision.effects, instead="Read-only commands.")
+
+
+def _keep_up(event: Event, session: Session | None, guard: Guard, reply: Reply) -> None:
+    """Mark the session as alive, and pass on any news. An ordinary call has none, and takes no lock here."""
+    try:
+        is_quiet = session and session.id == event.session and session.briefed and not (session.offer or session.ended)
+        if session and is_quiet and all(topic in session.told for topic in untrusted(guard)):
+            os.utime(path_of(session.id))
+        else:
+            from tool_guard.session.notices import catch_up
+
+            catch_up(event, guard, reply)
+    except (OSError, StateError) as error:
+        report_unstored(reply, error)

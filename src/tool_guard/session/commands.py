@@ -1,0 +1,113 @@
+"""Carries out a session command, typed in the host or given in the user's own terminal."""
+
+from collections.abc import Sequence
+
+from tool_guard.guard import Guard
+from tool_guard.hosts.event import Event
+from tool_guard.policy.layer import PolicyError, is_glob
+from tool_guard.policy.load import parse_policy
+from tool_guard.session import layer, summary
+from tool_guard.session.context import guard_for, session_of, waiting_id
+from tool_guard.session.notices import command_prefix, register
+from tool_guard.session.person import started_from
+from tool_guard.session.status import status_report
+from tool_guard.session.words import Command, CommandError, is_known_tool, parse, split, usage
+from tool_guard.state import sessions
+from tool_guard.state.folders import state_folder
+from tool_guard.state.sessions import Session, StateError
+
+
+def typed(event: Event) -> str:
+    """The answer to `/tool-guard ...`, whatever became of it."""
+    prefix = command_prefix(event.host)
+    try:
+        if started_from(event.process, event.session):
+            raise CommandError("this host was started by the conversation's own agent, which may not give commands")
+        return carry_out(split(event.detail), event, prefix)
+    except CommandError as error:
+        lines = [f"Tool Guard: {error}. Nothing has changed.", error.hint, usage(prefix) if error.shows_help else ""]
+        return "\n".join(filter(None, lines))
+
+
+def carry_out(words: Sequence[str], event: Event, prefix: str) -> str:
+    """`event` names the session and its place. It is a `command` only if the session's host sent it."""
+    command = parse(words, summary.named_tools(guard_for(None, event.project, event.cwd)))
+    if command.verb == "help":
+        return f"Tool Guard commands hold from the next call, until the conversation ends.\n{usage(prefix)}"
+    try:
+        if command.verb == "status":
+            session = session_of(event)
+            return status_report(guard_for(session, event.project, event.cwd), session)
+        if not event.session:
+            raise CommandError("the host named no session to store the command for")
+        if command.verb == "reset":
+            _discard_if_unreadable(event)
+        guard = sessions.update(event.session, lambda session: _change(session, command, event))
+        if event.kind == "command":
+            sessions.forget(waiting_id(event.project))
+    except StateError as error:
+        raise CommandError(str(error), f"Every call is denied until `{prefix} reset`.") from None
+    except OSError as error:
+        problem = f"the command could not be stored, and is NOT in force ({error.strerror}, in {state_folder()})"
+        raise CommandError(problem, "Make room or mend the folder, then give it again.") from None
+    return "\n".join([*summary.in_force(guard, command.verb), *_warnings(command, guard, event.host, prefix)])
+
+
+def _discard_if_unreadable(event: Event) -> None:
+    try:
+        guard_for(sessions.load(event.session), event.project, event.cwd)
+    except StateError:
+        sessions.forget(event.session)
+
+
+def _change(session: Session, command: Command, event: Event) -> Guard:
+    if event.kind == "command":
+        register(session, event)
+    if command.verb == "grant":
+        _check_grant(command.names, guard_for(session, event.project, event.cwd))
+    layer.apply(command, session)
+    try:
+        parse_policy(session.policy, "")
+    except PolicyError as error:
+        raise CommandError(error.problem, error.mend) from None
+    return guard_for(session, event.project, event.cwd)
+
+
+def _check_grant(tools: Sequence[str], guard: Guard) -> None:
+    for each in guard.layers:
+        if not each.policy.session_grants:
+            raise CommandError(f"the {each.name} layer forbids grants (`session_grants` is false)")
+    for tool in tools:
+        if is_glob(tool):
+            raise CommandError(f"`{tool}` is a glob", "A grant names each tool in full.")
+        tier, name = Guard(guard.layers, guard.root).tier(tool)
+        if tier == "deny":
+            raise CommandError(f"{tool} is denied by the {name} layer, and a grant never lifts a denial")
+        if tier != "gate":
+            raise CommandError(f"{tool} is not gated, so there is nothing to grant")
+        tier, name = Guard(guard.layers, guard.root, granted=[tool]).tier(tool)
+        if tier == "gate":
+            raise CommandError(f"the {name} layer asks about {tool} by a rule other than `tools.gate`")
+
+
+def _warnings(command: Command, guard: Guard, host: str, prefix: str) -> list[str]:
+    warnings = []
+    for tool in command.names if command.verb != "profile" else ():
+        tier, name = guard.tier(tool)
+        if not is_known_tool(tool):
+            warnings.append(f"`{tool}` is not a tool that the guard knows, so it is matched as written.")
+        if command.verb != "grant" and name != "session" and tier in _STRICTER[command.verb]:
+            warnings.append(f"{tool} stays {summary.STOPPED[tier]}: the {name} layer says so.")
+        elif command.pattern is not None and tier in ("deny", command.verb):
+            warnings.append(f"{tool} stays {summary.STOPPED[tier]} where the pattern does not match, too.")
+    if "\\|" in (command.pattern or ""):
+        warnings.append("In this regex `\\|` is a literal bar. For alternatives, write `|`.")
+    if command.verb != "grant" and not summary.can_search(guard, host):
+        warnings.append(
+            f"Warning: the agent may be unable to search or list files. `{prefix} profile explore` leaves it a shell"
+            " that only reads."
+        )
+    return warnings
+
+
+_STRICTER = {"allow": ("gate", "deny"), "gate": ("deny",), "deny": ()}

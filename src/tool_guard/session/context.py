@@ -1,0 +1,96 @@
+"""What every event works with: its session, the layers in force, and its record in the log."""
+
+from __future__ import annotations
+
+import os
+
+from tool_guard.guard import Guard
+from tool_guard.policy.layer import Layer, PolicyError
+from tool_guard.policy.load import parse_policy
+from tool_guard.state import log, sessions
+from tool_guard.state.folders import state_folder
+from tool_guard.state.layers import discover
+from tool_guard.state.redaction import Redaction, masked
+from tool_guard.state.sessions import StateError
+from tool_guard.tools import common_name
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from typing import Any
+
+    from tool_guard.hosts.event import Event, Reply
+    from tool_guard.model import Call, Decision
+    from tool_guard.state.sessions import Session
+
+
+def waiting_id(project: str) -> str:
+    """Where commands wait for a session that has left no trace yet, because no policy applies to it."""
+    return f"next-{log.checksum(project)}"
+
+
+def session_of(event: Event) -> Session | None:
+    if not event.session:
+        return None
+    # The last look is for a parallel call of this session that has just taken over what was waiting.
+    return sessions.load(event.session) or sessions.load(waiting_id(event.project)) or sessions.load(event.session)
+
+
+def guard_for(session: Session | None, project: str, cwd: str, base: Guard | None = None) -> Guard:
+    """The layers in force, with the session's on top. Those of `base` take the place of the ones on disk."""
+    layers = list(base.layers) if base else discover(project, cwd)
+    root = base.root if base else project
+    if session and session.policy:
+        try:
+            layers.append(Layer("session", parse_policy(session.policy, "the session"), False, root))
+        except PolicyError as error:
+            raise StateError(f"{sessions.path_of(session.id)} is damaged: {error}") from None
+    return Guard(layers, root, tools=base.tools if base else None, granted=session.granted if session else ())
+
+
+def untrusted(guard: Guard) -> list[str]:
+    """The project policies whose grants are being withheld."""
+    return [layer.path for layer in guard.layers if layer.name == "project" and not (layer.trusted or layer.error)]
+
+
+def call_key(event: Event, tool: str, input: Mapping[str, Any]) -> str:
+    """The same for a call and its result. `input` matters only where the host gives calls no id."""
+    if event.call_id:
+        return log.checksum(event.session, event.call_id)
+    return log.checksum(event.session, common_name(tool), Redaction(input).input)
+
+
+def record_decision(event: Event, call: Call, root: str, decision: Decision, reply: Reply, **more: str) -> str:
+    """Returns the record's id, or nothing if another hook entry has logged this call."""
+    redaction = Redaction(call.input, decision.effects)
+    key = call_key(event, call.tool, reply.input or call.input)
+    id = key if event.call_id else os.urandom(8).hex()
+    fields: dict[str, Any] = {
+        "host": event.host,
+        "project": root,
+        "cwd": call.cwd,
+        "session": event.session[:200],
+        "agent": call.agent,
+        "tool": call.tool[:200],
+        "input": redaction.input,
+        "verdict": decision.verdict,
+        "rule": decision.rule,
+        "layer": decision.layer,
+        "reason": masked(decision.reason[:1000]),
+        **more,
+    }
+    if redaction.partial:
+        fields["partial"] = True
+        fields["effects"] = [masked(f"{effect.kind} {effect.target[:200]}") for effect in decision.effects[:20]]
+    try:
+        return id if log.append("decision", id, fields, key, log.checksum(event.entry)[:6]) else ""
+    except OSError as error:
+        report_unstored(reply, error)
+        return id
+
+
+def report_unstored(reply: Reply, error: OSError | StateError) -> None:
+    cause = str(error) if isinstance(error, StateError) else f"{error.strerror or error}, in {state_folder()}"
+    notice = f"Tool Guard cannot keep its records: {cause}. Calls are still judged, but the log and counts have gaps."
+    if notice not in reply.notice:
+        reply.notice = f"{reply.notice}\n{notice}".lstrip()

@@ -1,0 +1,123 @@
+"""Follows a session through everything that is not a call: its start and end, prompts, results and commands."""
+
+from __future__ import annotations
+
+from tool_guard.hosts.event import Reply
+from tool_guard.session import tally
+from tool_guard.session.context import call_key, guard_for, report_unstored, session_of
+from tool_guard.state import log, sessions
+from tool_guard.state.sessions import StateError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from tool_guard.hosts.event import Event
+    from tool_guard.state.sessions import Session
+
+
+def follow(event: Event) -> Reply:
+    reply = Reply()
+    try:
+        if event.kind in _HANDLERS and (event.session or event.kind in ("command", "settings")):
+            _HANDLERS[event.kind](event, reply)
+    except (OSError, StateError) as error:
+        if event.kind == "settings":
+            raise
+        if isinstance(error, StateError):
+            from tool_guard.session.notices import lost_state
+
+            reply.notice = lost_state(error, event).replace("\nTell the user.", "")
+        else:
+            report_unstored(reply, error)
+    return reply
+
+
+def _result(event: Event, reply: Reply) -> None:
+    session = sessions.load(event.session)
+    if session is None or event.call is None:
+        return
+    key = call_key(event, event.call.tool, event.call.input)
+    id, outcome = "", event.detail
+    asks = [ask for ask in session.asks if ask["key"] == key]
+    if any(ask["outcome"] != "approved" for ask in asks):
+        answer = "skipped" if outcome == "refused" else "approved"
+        id = sessions.update(event.session, lambda latest: tally.close_ask(latest, key, answer))
+        outcome = answer if id else outcome
+    if not id and asks and event.call_id:
+        return  # another hook entry has counted it
+    id = id or (key if event.call_id else log.recent_id(key))
+    if id:
+        tally.record_outcome(id, event.session, outcome, key, log.checksum(event.entry)[:6])
+
+
+def _prompt(event: Event, reply: Reply) -> None:
+    session = session_of(event)
+    if session is None:
+        return
+    _skip_waiting(session)
+    # Our own command goes no further than the hook, so the model would not hear what is added to it.
+    if (session.offer or not session.briefed) and not event.detail.lstrip().lower().startswith("/tool-guard"):
+        from tool_guard.session.notices import catch_up
+
+        catch_up(event, guard_for(session, event.project, event.cwd), reply)
+
+
+def _start(event: Event, reply: Reply) -> None:
+    from tool_guard.session.notices import catch_up
+
+    if event.detail == "fork":
+        from tool_guard.session.forks import inherit
+
+        reply.notice = inherit(event)
+    session = session_of(event)
+    guard = guard_for(session, event.project, event.cwd)
+    if guard.layers:
+        catch_up(event, guard, reply)
+
+
+def _end(event: Event, reply: Reply) -> None:
+    session = sessions.load(event.session)
+    if session is None:
+        return
+    _skip_waiting(session)
+    if event.detail == "clear":
+        sessions.forget(event.session)
+    else:  # it can be resumed, restrictions and all
+        sessions.update(event.session, lambda latest: setattr(latest, "ended", True))
+
+
+def _command(event: Event, reply: Reply) -> None:
+    from tool_guard.session.commands import typed
+
+    reply.verdict, reply.reason = "deny", typed(event)
+
+
+def _settings(event: Event, reply: Reply) -> None:
+    from tool_guard.display import one_line
+    from tool_guard.hosts.claude.changes import switches_off
+
+    session = session_of(event)
+    if guard_for(session, event.project, event.cwd).layers:
+        change = switches_off(event.detail, session.wiring if session else {})
+        if change:
+            reply.verdict = "deny"
+            reply.reason = reply.notice = (
+                f"Tool Guard: {one_line(event.detail)} now {change}. That does not apply to this conversation."
+                " It will once the host restarts, so undo it if it was not you."
+            )
+
+
+def _skip_waiting(session: Session) -> None:
+    if any(ask["outcome"] == "waiting" for ask in session.asks):
+        tally.skip_waiting(session.id)
+
+
+_HANDLERS: dict[str, Callable[[Event, Reply], None]] = {
+    "result": _result,
+    "prompt": _prompt,
+    "start": _start,
+    "end": _end,
+    "command": _command,
+    "settings": _settings,
+}

@@ -1,0 +1,46 @@
+"""Finds a stored session from outside it."""
+
+import os
+import time
+from collections.abc import Iterator
+
+from tool_guard.files import is_within
+from tool_guard.state import sessions
+from tool_guard.state.retention import newest_first
+from tool_guard.state.sessions import Session, StateError
+
+LIVE_SECONDS = 12 * 3600  # not every host reports the end of a session
+
+
+def recent(seconds: float = float("inf")) -> Iterator[tuple[float, Session]]:
+    """Readable sessions with the seconds since each was last active, the latest first."""
+    now = time.time()
+    for modified, _, path in newest_first(sessions.folder()):
+        if now - modified > seconds:
+            return
+        try:
+            session = sessions.read(path) if path.endswith(".json") else None
+        except StateError:
+            continue
+        if session and session.host:
+            yield now - modified, session
+
+
+def live_in(folder: str) -> list[tuple[float, Session]]:
+    """The sessions of the innermost project that holds the folder, or else those opened below it."""
+    folder = os.path.realpath(folder)
+    live = [(idle, session) for idle, session in recent(LIVE_SECONDS) if not session.ended and _is_running(session)]
+    places = {os.path.realpath(session.project) for _, session in live}
+    above = max((place for place in places if is_within(folder, place)), key=len, default="")
+    chosen = {above} if above else {place for place in places if is_within(place, folder) and _is_project(folder)}
+    return [(idle, session) for idle, session in live if os.path.realpath(session.project) in chosen]
+
+
+def _is_project(folder: str) -> bool:
+    return any(os.path.exists(f"{folder}/{name}") for name in (".git", ".safe-agent"))
+
+
+def _is_running(session: Session) -> bool:
+    return not (session.process.isdecimal() and os.path.isdir("/proc/self")) or os.path.isdir(
+        f"/proc/{session.process}"
+    )

@@ -1,0 +1,97 @@
+"""What the user and the agent are told between calls, each thing once."""
+
+from __future__ import annotations
+
+from tool_guard.display import one_line
+from tool_guard.session.context import untrusted, waiting_id
+from tool_guard.session.tally import APPROVALS_BEFORE_OFFER
+from tool_guard.state import sessions
+from tool_guard.state.retention import MAX_AGE, prune
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tool_guard.guard import Guard
+    from tool_guard.hosts.event import Event, Reply
+    from tool_guard.state.sessions import Session, StateError
+
+
+def command_prefix(host: str) -> str:
+    return "/tool-guard" if host == "claude" else "tool-guard session"
+
+
+def lost_state(error: StateError, event: Event) -> str:
+    return (
+        f"Tool Guard: every call is denied, because this session's restrictions cannot be read: {one_line(str(error))}."
+        f"\nTell the user. `{command_prefix(event.host)} reset` starts the session's layer afresh."
+    )
+
+
+def catch_up(event: Event, guard: Guard, reply: Reply) -> None:
+    """Store the session as alive, and add to the reply what has not been said yet."""
+
+    def change(session: Session) -> tuple[list[str], bool]:
+        register(session, event)
+        notices = [_untrusted(guard, path) for path in untrusted(guard) if _is_first(session, path)]
+        if session.offer and _is_first(session, f"offer {session.offer}"):
+            notices.append(_offer(session.offer, guard, event))
+        session.offer = ""
+        # What a sub-agent hears does not reach the main agent.
+        briefs = event.kind == "start" or not (session.briefed or (event.call and event.call.agent))
+        session.briefed |= briefs
+        return notices, briefs
+
+    try:
+        notices, briefs = sessions.update(event.session, change)
+    except OSError:
+        reply.notice = "\n".join(filter(None, [_untrusted(guard, path) for path in untrusted(guard)]))
+        raise
+    sessions.forget(waiting_id(event.project))
+    reply.notice = "\n".join(filter(None, [reply.notice, *notices]))
+    if briefs:
+        from tool_guard.session.summary import briefing
+
+        reply.context = briefing(guard)
+
+
+def register(session: Session, event: Event) -> None:
+    """Note where a session runs. A new one takes over the commands that were waiting for it."""
+    is_new = not session.host
+    if is_new:
+        prune(sessions.folder(), MAX_AGE)
+        waiting = sessions.load(waiting_id(event.project))
+        if waiting and not session.policy:
+            session.policy, session.only, session.briefed = waiting.policy, waiting.only, False
+    if event.host == "claude" and (is_new or (event.kind == "start" and event.detail != "compact")):
+        from tool_guard.hosts.claude.changes import wiring
+
+        session.wiring = wiring(event.project)
+    if is_new or event.kind == "start":
+        session.project = event.project
+    session.host, session.process, session.ended = event.host, event.process, False
+
+
+def _is_first(session: Session, topic: str) -> bool:
+    if topic in session.told:
+        return False
+    session.told.append(topic)
+    return True
+
+
+def _untrusted(guard: Guard, path: str) -> str:
+    from tool_guard.policy.summary import grants
+
+    if not any(grants(layer.policy) for layer in guard.layers if layer.path == path):
+        return ""
+    return (
+        f"Tool Guard: {one_line(path)} is not trusted, so its restrictions apply and its grants do not."
+        " Run `tool-guard trust` in your own terminal to review and accept it."
+    )
+
+
+def _offer(tool: str, guard: Guard, event: Event) -> str:
+    if not all(layer.policy.session_grants for layer in guard.layers) or guard.tier(tool)[0] != "gate":
+        return ""
+    return (
+        f"Tool Guard: you have approved {one_line(tool)} {APPROVALS_BEFORE_OFFER} times in a row."
+        f" `{command_prefix(event.host)} grant {one_line(tool)}` stops these prompts for this session."
+    )

@@ -1,0 +1,42 @@
+"""Tells a person from an agent, as far as a process can. It backs up the self-protection guard."""
+
+import os
+
+# What hosts add to the environment of the commands that their agents run.
+_MARKERS = (
+    "CLAUDECODE",
+    "CLAUDE_CODE_SESSION_ID",
+    "CODEX_THREAD_ID",
+    "CODEX_SANDBOX",
+    "CODEX_SANDBOX_NETWORK_DISABLED",
+    "GEMINI_CLI",
+    "COPILOT_CLI",
+    "CURSOR_AGENT",
+    "OPENCODE",
+)
+_MAX_ANCESTORS = 32
+
+
+def agent_marker() -> str:
+    """The variable that shows that an agent's host started this process, if there is one."""
+    return next((name for name in _MARKERS if os.environ.get(name)), "")
+
+
+def started_from(process: str, session: str) -> bool:
+    """Whether a host is itself a command of the conversation that it has resumed. Only Linux can tell."""
+    mark = f"CLAUDE_CODE_SESSION_ID={session}".encode()
+    for _ in range(_MAX_ANCESTORS):
+        if mark in process_file(process, "environ").split(b"\0"):
+            return True
+        process = process_file(process, "status").partition(b"\nPPid:")[2].partition(b"\n")[0].strip().decode()
+    return False
+
+
+def process_file(process: str, name: str) -> bytes:
+    if not process.isdecimal():
+        return b""
+    try:
+        with open(f"/proc/{process}/{name}", "rb") as file:
+            return file.read()
+    except OSError:
+        return b""

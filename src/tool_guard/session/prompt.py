@@ -1,0 +1,112 @@
+"""The text from which a person decides on a call. Whatever the agent wrote stays within its line."""
+
+from __future__ import annotations
+
+from tool_guard.display import one_line
+from tool_guard.jsontext import dumps
+from tool_guard.policy.guards import BUILT_IN
+from tool_guard.policy.wording import action, short_path
+from tool_guard.state.redaction import Redaction
+from tool_guard.tools import KNOWN_TOOLS, common_name
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tool_guard.model import Call, Decision
+
+_TARGET_WIDTH = 240
+_WHY_WIDTH = 200
+_FILE_TOOLS = ("Read", "Write", "Edit", "MultiEdit", "NotebookEdit", "Delete", "apply_patch")
+_TARGETS = ("command", "cmd", "url", "pattern", "query", "skill", "prompt", "message", "script", "path", "name")
+_PURPOSES = ("description", "justification", "explanation", "instruction", "reason", "summary")
+# Tools whose effects cannot be seen, but whose job is known.
+_JOBS = {
+    "Agent": "start a sub-agent, whose calls are judged in turn",
+    "Workflow": "run a workflow of sub-agents, whose calls are judged in turn",
+    "Skill": "load a skill's instructions",
+    "CronCreate": "schedule a prompt for later",
+    "ScheduleWakeup": "schedule a prompt for later",
+    "SendMessage": "send a message to another agent",
+    "WebSearch": "search the web",
+}
+
+
+def approval_prompt(
+    call: Call, decision: Decision, root: str, transcript: str = "", implied: Call | None = None
+) -> str:
+    """All of the prompt but its closing question. `implied` is a command that the call would run."""
+    asker = f" for the sub-agent {_tidy(call.agent, 60)}" if call.agent else ""
+    lines = [
+        f"🔒 Tool Guard: requesting {_tidy(call.tool, 100)}{asker}",
+        f"Action: {_action(call, decision, root, implied)}",
+        f"Target: {_target(implied or call, decision, root)}",
+        f"Why: {_why(call, transcript)}",
+        f"Rule: {_rule(decision)}",
+    ]
+    return "\n   ".join(lines)
+
+
+def _action(call: Call, decision: Decision, root: str, implied: Call | None) -> str:
+    tool = common_name(call.tool)
+    if tool in _JOBS and not implied:
+        return _JOBS[tool]
+    effects = decision.effects
+    if tool.startswith("mcp__"):
+        server, _, name = tool.removeprefix("mcp__").partition("__")
+        effects = [effect for effect in effects if effect.kind != "unknown"]
+        if not effects:
+            return f"call `{_tidy(name, 60)}` on the MCP server `{_tidy(server, 60)}`, with effects that cannot be seen"
+    text = action(effects, root, decision.cause)
+    if any(effect.kind in ("delete", "destroy") for effect in effects):
+        from tool_guard.session.losses import uncommitted
+
+        text += uncommitted(call, effects)
+    return _tidy(text)
+
+
+def _target(call: Call, decision: Decision, root: str) -> str:
+    tool = common_name(call.tool)
+    if tool in _FILE_TOOLS and decision.effects:
+        paths = {short_path(effect.target, root): None for effect in decision.effects[:200]}
+        focus = short_path(decision.cause.target, root) if decision.cause else ""
+        return _tidy(", ".join(paths), _TARGET_WIDTH, focus)
+    named = [call.input[field] for field in _TARGETS if isinstance(call.input.get(field), str)]
+    text = named[0] if named and tool in KNOWN_TOOLS else dumps(Redaction(call.input).input).decode()
+    # A gate on the whole tool has no cause, and then the part that matters is one that does more than look.
+    acting = [effect for effect in decision.effects if effect.kind not in ("read", "stat", "use")]
+    cause = decision.cause or min(acting, key=lambda effect: effect.kind not in ("destroy", "delete"), default=None)
+    part = cause.part if cause else None
+    while part and part.parent and not (part.source and part.source in text):
+        part = part.parent
+    return _tidy(text, _TARGET_WIDTH, part.source if part else "") or "(nothing)"
+
+
+def _why(call: Call, transcript: str) -> str:
+    # In another tool a `description` is data, such as an issue's.
+    fields = _PURPOSES if common_name(call.tool) in KNOWN_TOOLS else ()
+    words = next((text for field in fields if isinstance(text := call.input.get(field), str) and text.strip()), "")
+    if not words and transcript and not call.agent:
+        from tool_guard.session.transcript import last_words
+
+        words = last_words(transcript)
+        words = words if len(words) <= _WHY_WIDTH else "…" + words[1 - _WHY_WIDTH :]
+    words = _tidy(" ".join(words.split()).replace('"', "'"), _WHY_WIDTH)
+    return f'"{words}" (the agent\'s words)' if words else "the agent gave no reason"
+
+
+def _rule(decision: Decision) -> str:
+    rule = f"{_tidy(decision.rule, 100)} ({_tidy(decision.layer, 100)})"
+    # The action has said why a guard stops the call, and a tool's gate explains itself.
+    if decision.layer != BUILT_IN and not (decision.rule == "tools.gate" and decision.cause is None):
+        rule += f": {_tidy(decision.reason, 1000)}"
+    if decision.cause and decision.cause.safer:
+        rule += f"; safer: {_tidy(decision.cause.safer, 200)}"
+    return rule
+
+
+def _tidy(text: str, width: int = 0, focus: str = "") -> str:
+    return _squeezed(one_line(_squeezed(text), width, _squeezed(focus)))
+
+
+def _squeezed(text: str) -> str:
+    """A run of spaces could push text out of sight, or wrap so that it looks like a line of ours."""
+    return " ".join(filter(None, text.replace("\t", " ").split(" ")))

@@ -1,0 +1,112 @@
+"""The status report: each tool's effective tier with the layer that set it, and the session's tally."""
+
+from collections import Counter
+
+from tool_guard.display import counted, one_line
+from tool_guard.guard import Guard
+from tool_guard.policy.layer import Layer, names_any, tool_key
+from tool_guard.policy.load import load_preset
+from tool_guard.policy.presets import PRESETS
+from tool_guard.policy.wording import short_path
+from tool_guard.session import summary
+from tool_guard.state.sessions import Session
+
+_USUAL = ("Read", "Grep", "Glob", "Edit", "Write", "NotebookEdit", "Bash", "Monitor", "WebFetch", "WebSearch", "Agent")
+# Padded by hand, since the lock takes two columns.
+_LABELS = {"allow": "✓ Allow   ", "defer": "· Defer   ", "gate": "🔒 Gate   ", "deny": "✗ Deny    "}
+_COSMETIC = ("$schema", "version", "profile", "description", "extends")
+_MAX_PATTERNS = 3
+
+
+def status_report(guard: Guard, session: Session | None) -> str:
+    if not guard.layers:
+        return "Tool Guard Status\nNo policy applies here, so the host decides every call. See `tool-guard init`."
+    counts = session.counts if session else {}
+    tools = summary.tools(guard, [*_USUAL, *(session.granted if session else ()), *counts])
+    rows = [(one_line(tool, 60), *_row(guard, tool, counts.get(tool, {}))) for tool in tools]
+    rows.append(("Others", *_row(guard, summary.OTHER_TOOLS, {})))
+    width = max(len(name) for name, _, _ in rows) + 2
+    table = [
+        f"{name:<{width}}{label}  {notes}".rstrip() for name, label, notes in [("Tool", "Permission", "Notes"), *rows]
+    ]
+    layers = [f"Layer: {_layer(layer, guard.root)}" for layer in guard.layers]
+    sections = [
+        ["Tool Guard Status", f"Profile: {_profile(guard)}"],
+        table,
+        [*layers, *summary.scopes(guard), *_guards(guard)],
+        [_tally(counts)] if session else [],
+    ]
+    return "\n\n".join("\n".join(lines) for lines in sections if lines)
+
+
+def _profile(guard: Guard) -> str:
+    labelled = [layer for layer in guard.layers if layer.policy.profile]
+    if not labelled:
+        return "custom"
+    policy = labelled[-1].policy
+    name = policy.profile
+    is_edited = name in PRESETS and _substance(policy.data) != _substance(load_preset(name).data)
+    is_modified = is_edited or labelled[-1] is not guard.layers[-1] or guard.granted
+    return one_line(name, 60) + (" (custom modifications)" if is_modified else "")
+
+
+def _substance(data: dict[str, object]) -> dict[str, object]:
+    return {key: value for key, value in data.items() if key not in _COSMETIC}
+
+
+def _row(guard: Guard, tool: str, counts: dict[str, int]) -> tuple[str, str]:
+    tier, origin = guard.tier(tool)
+    key = tool_key(tool)
+    notes = [f"Approved {counts['approved']}x this session"] if counts.get("approved") else []
+    patterns = [
+        f"+ {its_tier} pattern: {regex}"
+        for its_tier, its_tool, regex in summary.patterns(guard)
+        if (names_any(tool_key(its_tool), [key]) if its_tool else tool == summary.OTHER_TOOLS)
+    ]
+    notes += patterns[:_MAX_PATTERNS]
+    notes += [f"+ {len(patterns) - _MAX_PATTERNS} more"] if patterns[_MAX_PATTERNS:] else []
+    allowing = [layer.name for layer in guard.layers if layer.policy.tier(key) == "allow"]
+    if tier != "defer":
+        notes.append("granted for this session" if key in guard.granted and tier == "allow" else f"set by {origin}")
+    elif "session" in allowing:
+        tier = "allow"
+        notes.append("set by session; the host may still ask")
+    elif allowing:
+        notes.append(f"allowed by {allowing[0]}, which is not trusted")
+    else:
+        notes.append("the host decides")
+    return _LABELS[tier], "; ".join(notes)
+
+
+def _layer(layer: Layer, root: str) -> str:
+    data = layer.policy.data
+    facts = [short_path(layer.path, root)] if layer.path else []
+    if layer.error:
+        facts.append(f"BROKEN, so every call asks: {one_line(str(layer.error))}")
+    elif layer.name == "project":
+        facts.append("trusted" if layer.trusted else "not trusted, so it grants nothing: see `tool-guard trust`")
+    facts += [f"approves {one_line(', '.join(data['approve']))}"] if data.get("approve") and layer.trusted else []
+    for section, noun in (("commands", "command rule"), ("paths", "path rule")):
+        total = sum(map(len, data.get(section, {}).values()))
+        facts += [counted(total, noun)] if total else []
+    facts += [f"sub-agents: {one_line(', '.join(data['agents']), 100)}"] if data.get("agents") else []
+    facts += [] if layer.policy.session_grants else ["no session grants"]
+    return f"{layer.name} ({'; '.join(facts)})" if facts else layer.name
+
+
+def _guards(guard: Guard) -> list[str]:
+    stated = [
+        f"{name} {level} ({layer.name})"
+        for layer in guard.layers
+        for name, (level, _) in layer.policy.guards.items()
+        if level == "deny" or (level == "off" and layer.trusted)
+    ]
+    return [f"Built-in guards: {', '.join(stated)}; the rest ask" if stated else "Built-in guards: on"]
+
+
+def _tally(counts: dict[str, dict[str, int]]) -> str:
+    total = sum((Counter(each) for each in counts.values()), Counter[str]())
+    waiting = f", {total['waiting']} unanswered" if total["waiting"] else ""
+    return (
+        f"Gated calls this session: {total.total()} ({total['approved']} approved, {total['skipped']} skipped{waiting})"
+    )

@@ -1,0 +1,49 @@
+"""The little that the hook learns from a host's transcript, which it reads only at its ends."""
+
+from __future__ import annotations
+
+import os
+
+from tool_guard.jsontext import loads
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any
+
+_WINDOW = 256 * 1024
+
+
+def last_words(path: str) -> str:
+    """The agent's last message since the user spoke."""
+    for entry in _entries(path):
+        message = entry.get("message") or entry.get("payload") or entry
+        if not isinstance(message, dict) or entry.get("isSidechain") or entry.get("isMeta"):
+            continue
+        role = message.get("role") or message.get("type")
+        text = _text(message.get("content"))
+        if text and role in ("user", "assistant", "gemini"):
+            return "" if role == "user" else text
+    return ""
+
+
+def _text(content: object) -> str:
+    blocks = content if isinstance(content, list) else [{"text": content}]
+    texts = [block.get("text") for block in blocks if isinstance(block, dict)]
+    return " ".join([text for text in texts if isinstance(text, str)]).strip()
+
+
+def _entries(path: str) -> Iterator[dict[str, Any]]:
+    """The latest first."""
+    try:
+        with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb", 0) as file:
+            tail = os.pread(file.fileno(), _WINDOW, max(0, os.fstat(file.fileno()).st_size - _WINDOW))
+    except (OSError, ValueError):
+        return
+    for line in reversed(tail.split(b"\n")):
+        try:
+            entry = loads(line)
+        except ValueError:
+            continue
+        if isinstance(entry, dict):
+            yield entry

@@ -1,0 +1,126 @@
+"""Takes the text that a command or a patch puts into files out of the log's copy of it.
+
+This works on the text and not on the syntax tree, because a command that the parser refuses is logged too.
+"""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from tool_guard.model import Effect
+
+LEFT_OUT = "CONTENT"
+_COPIERS = frozenset(["cat", "tee", "dd", "sponge", "patch", "apply", "apply_patch"])
+_MAY_WRITE = ("write", "unknown", "opaque", "unparsed")
+_WORD_ENDS = " \t\r\n;&|<>()"
+_MAX_SCANNED = 64 * 1024
+_MAX_COMPARED = 50
+
+
+def without_contents(text: str, effects: Sequence[Effect], is_patch: bool = False) -> tuple[str, bool]:
+    """The text that is left, and whether any of the call's effects came from what was taken out."""
+    if is_patch:
+        return "\n".join(_outline(text.split("\n"))), False
+    may_write = not effects or any(effect.kind in _MAY_WRITE for effect in effects)
+    dropped: list[str] = []
+    text, lost = _without_heredocs(text, may_write, dropped)
+    if may_write:
+        lost |= len(text) > _MAX_SCANNED
+        text = _without_printed(text[:_MAX_SCANNED], dropped)
+    gone = "\n".join(dropped)
+    sources = [effect.part.source for effect in effects[:_MAX_COMPARED]]
+    return text, lost or any(source in gone and source not in text for source in sources if source)
+
+
+def _outline(lines: list[str]) -> list[str]:
+    """The lines of a patch that name its files."""
+    return [line for line in lines if line.lstrip().startswith("*** ")]
+
+
+def _without_heredocs(text: str, may_write: bool, dropped: list[str]) -> tuple[str, bool]:
+    kept: list[str] = []
+    lost = False
+    lines = iter(text.split("\n"))
+    for line in lines:
+        kept.append(line)
+        if "<<" not in line:
+            continue
+        copies = any(word.rpartition("/")[2].strip("'\"") in _COPIERS for word in _words(line))
+        for delimiter in _delimiters(line):
+            body, closing = [], []
+            for inner in lines:
+                if inner.strip().rstrip("'\")") == delimiter:
+                    closing.append(inner)
+                    break
+                body.append(inner)
+            if body and body[0].startswith("*** Begin Patch"):
+                body = _outline(body)
+            elif body and may_write:
+                dropped += body
+                lost |= not copies or not closing
+                body = [LEFT_OUT]
+            kept += body + closing
+    return "\n".join(kept), lost
+
+
+def _words(line: str) -> list[str]:
+    for sign in _WORD_ENDS:
+        line = line.replace(sign, " ")
+    return line.split()
+
+
+def _delimiters(line: str) -> list[str]:
+    found = []
+    for rest in line.replace("<<<", " ").split("<<")[1:]:
+        rest = rest[:200].removeprefix("-").lstrip()
+        quote = rest[:1]
+        word = rest[1:].partition(quote)[0] if quote in ("'", '"') else "".join(_words(rest)[:1])
+        word = word.replace("\\", "").replace("'", "").replace('"', "")
+        if word and not word[0].isdigit():  # `1 << 2`
+            found.append(word)
+    return found
+
+
+def _without_printed(text: str, dropped: list[str]) -> str:
+    """Blank the arguments of `echo` and `printf`, and here-strings, where they go to a file."""
+    for opener in ("echo ", "printf ", "<<<"):
+        kept = []
+        done = position = 0
+        while (found := text.find(opener, position)) >= 0:
+            start = found + len(opener)
+            position = end = _arguments_end(text, start)
+            printed = text[start:end].rstrip()
+            if printed and (opener == "<<<" or _goes_to_file(text, end)):
+                dropped.append(printed)
+                kept += [text[done:start], LEFT_OUT]
+                done = start + len(printed)
+        text = "".join(kept) + text[done:]
+    return text
+
+
+def _arguments_end(text: str, position: int) -> int:
+    quote = ""
+    depth = 0
+    while position < len(text):
+        letter = text[position]
+        if letter == "\\" and quote != "'":
+            position += 1
+        elif quote:
+            quote = "" if letter == quote else quote
+        elif letter in "'\"`":
+            quote = letter
+        elif letter == "(" or (depth and letter == ")"):
+            depth += 1 if letter == "(" else -1
+        elif letter in "\n;&|<>)" and not depth:
+            return position
+        position += 1
+    return len(text)
+
+
+def _goes_to_file(text: str, end: int) -> bool:
+    rest = text[end : end + 80].partition("\n")[0]
+    if rest.startswith("|"):
+        return not _COPIERS.isdisjoint(_words(rest)[:2])
+    return rest.startswith(">") and not rest.lstrip("> ").startswith(("&", "/dev/"))

@@ -1,0 +1,99 @@
+"""Appends to the decision log: JSON Lines, a record for each decision and each outcome."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from tool_guard.jsontext import dumps, loads
+from tool_guard.state.folders import state_folder
+from tool_guard.state.locks import Lock
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+VERSION = 1
+CURRENT = "current.jsonl"
+MAX_FILE = 16 * 1024 * 1024
+DAY = 86_400
+_RECENT = 64 * 1024
+_TWIN_SECONDS = 10
+_PRIME = 0xF1EA5EEDC0FFEE9B
+
+
+def folder() -> str:
+    return f"{state_folder()}/log"
+
+
+def timestamp(seconds: float) -> str:
+    """ISO 8601 in UTC, always of one length, so that text order is time order."""
+    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(seconds)) + f".{int(seconds % 1 * 1000):03}Z"
+
+
+def checksum(*values: object) -> str:
+    """Tells calls apart in the log without loading hashlib. It does not resist forgery, so it must grant nothing."""
+    return f"{int.from_bytes(dumps(values)) % _PRIME:016x}"
+
+
+def append(kind: str, id: str, fields: dict[str, Any], key: str = "", entry: str = "") -> bool:
+    """Add a record, unless another hook `entry` has just added its own for the call that `key` stands for."""
+    now = time.time()
+    record = {"v": VERSION, "type": kind, "time": timestamp(now), "id": id, "machine": os.uname().nodename, **fields}
+    if key:
+        record["seen"] = f"{kind[0]}{key}/{entry}"
+    line = dumps(record) + b"\n"
+    with Lock(folder()):
+        log = _open_current(now)
+        try:
+            recent = _recent(log)
+            twin = _latest(recent, kind, key) if key else None
+            if twin and twin["seen"] != record["seen"] and twin["time"] > timestamp(now - _TWIN_SECONDS):
+                return False
+            if recent[-1:] not in b"\n":  # the last writer was killed, or ran out of room
+                line = b"\n" + line
+            while line:
+                line = line[os.write(log, line) :]
+        finally:
+            os.close(log)
+    return True
+
+
+def recent_id(key: str) -> str:
+    """The id of the latest decision with this key, for hosts that give their calls no id."""
+    try:
+        log = os.open(f"{folder()}/{CURRENT}", os.O_RDONLY | os.O_NONBLOCK)
+    except FileNotFoundError:
+        return ""
+    try:
+        return str((_latest(_recent(log, 16 * _RECENT), "decision", key) or {}).get("id", ""))
+    finally:
+        os.close(log)
+
+
+def _open_current(now: float) -> int:
+    path = f"{folder()}/{CURRENT}"
+    log = os.open(path, os.O_RDWR | os.O_APPEND | os.O_CREAT | os.O_NONBLOCK, 0o600)
+    found = os.fstat(log)
+    if not found.st_size or (found.st_size < MAX_FILE and found.st_mtime // DAY == now // DAY):
+        return log
+    from tool_guard.state.retention import close_log
+
+    os.close(log)
+    close_log(path, timestamp(found.st_mtime))
+    return _open_current(now)
+
+
+def _recent(log: int, size: int = _RECENT) -> bytes:
+    return os.pread(log, size, max(0, os.fstat(log).st_size - size))
+
+
+def _latest(recent: bytes, kind: str, key: str) -> dict[str, Any] | None:
+    found = recent.rfind(f'"seen":"{kind[0]}{key}/'.encode())
+    if found < 0:
+        return None
+    try:
+        record = loads(recent[recent.rfind(b"\n", 0, found) + 1 :].partition(b"\n")[0])
+    except ValueError:
+        return None
+    return record if isinstance(record, dict) and "seen" in record and "time" in record else None
