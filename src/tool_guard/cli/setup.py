@@ -1,0 +1,233 @@
+"""`init`, `install`, `uninstall` and `doctor`."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from tool_guard.cli.errors import fail
+from tool_guard.display import one_line
+from tool_guard.hosts import HOSTS
+from tool_guard.policy.presets import PRESETS
+
+if TYPE_CHECKING:
+    from tool_guard.guard import Guard
+    from tool_guard.wiring.edits import Edits
+    from tool_guard.wiring.host import Problem, Wiring
+
+_DEFAULT_HOST = "claude"
+
+Hosts = Annotated[
+    list[str] | None,
+    typer.Option("--host", metavar="HOST", help=f"One of {', '.join(HOSTS)}; repeat for more. Default: all found."),
+]
+InProject = Annotated[
+    bool, typer.Option("--project", help="Use the project's settings, which can be committed, and not your own.")
+]
+
+
+def init(
+    profile: Annotated[str, typer.Option(metavar="PRESET", help=f"One of {', '.join(PRESETS)}.")] = "standard",
+    host: Hosts = None,
+    project: InProject = False,
+    force: Annotated[bool, typer.Option("--force", help="Replace a policy that is already there.")] = False,
+) -> None:
+    """Write a policy for this folder, trust it, and install the hook."""
+    from tool_guard.guard import Guard
+    from tool_guard.policy.layer import Layer
+    from tool_guard.policy.load import load_preset
+    from tool_guard.policy.presets import preset_bytes
+    from tool_guard.state.folders import replace_file
+    from tool_guard.state.layers import PROJECT_POLICY, discover
+    from tool_guard.state.trust import accept
+
+    root = Path.cwd()
+    path = root / PROJECT_POLICY
+    with _plain_errors():
+        content = preset_bytes(profile := profile.lower())
+        _check_policy_place(path, content, force)
+        others = [layer for layer in discover(str(root), str(root)) if layer.path != str(path)]
+        guard = Guard([*others, Layer("project", load_preset(profile), True, str(root), str(path))], root)
+        wirings = _to_install(host)
+        edits = _planned(wirings, guard, project)
+        accept(str(path), content)
+        path.parent.mkdir(exist_ok=True)
+        replace_file(str(path), content, 0o644)
+        print(f"Wrote and trusted {_shown(path)} (profile {profile}). Commit it with the project.")
+        _finish_install(edits, wirings, guard, project)
+
+
+def install(host: Hosts = None, project: InProject = False) -> None:
+    """Wire the hook into each host's settings."""
+    with _plain_errors():
+        guard = _guard_here()
+        wirings = _to_install(host)
+        _finish_install(_planned(wirings, guard, project), wirings, guard, project)
+    if not guard.layers:
+        print("No policy applies in this folder, so the hook does nothing here. `tool-guard init` writes one.")
+
+
+def uninstall(host: Hosts = None, project: InProject = False) -> None:
+    """Take the hook out of each host's settings. Policies and the log stay."""
+    from tool_guard.wiring import WiringError
+    from tool_guard.wiring.edits import Edits
+
+    changed: list[Path] = []
+    refusal = None
+    with _plain_errors():
+        place = _place(_guard_here(), project)
+        for wiring in _named(host) or _every():
+            try:  # one host's broken file must not keep the hook in the others
+                edits = Edits()
+                wiring.uninstall(edits, place)
+                changed += (paths := edits.apply())
+                if paths:
+                    print(f"{wiring.title}: removed from {_listed(paths)}")
+            except WiringError as error:
+                refusal = fail(str(error), error.hint)
+    if refusal:
+        raise refusal
+    if not changed:
+        print("Nothing to remove from the project's settings." if project else "Nothing to remove from your settings.")
+
+
+def doctor(host: Hosts = None) -> None:
+    """Prove that the guard is live here. Exits with 1 when it is not."""
+    from tool_guard.doctor import examine, policy_problems
+
+    guard = _guard_here()
+    faults = policy_problems(guard)
+    print("Policy")
+    for layer in guard.layers:
+        if not layer.error:
+            caveat = "" if layer.trusted else " (not trusted, so only its restrictions count)"
+            print(f"  ✓ {layer.name}: {_shown(Path(layer.path))}{caveat}")
+    _print_problems("✗", faults)
+    is_sound, protects_any = not faults, False
+    for wiring in _named(host) or _every():
+        report = examine(wiring, guard)
+        if not report.is_wired and not host and not wiring.is_in_use():
+            print(f"{wiring.title}: {'never used, and not wired' if wiring.is_found() else 'not found'}")
+            continue
+        print(wiring.title)
+        for source in report.proved:
+            print(f"  ✓ wired in {_shown(source)}, and that command denied a sample call")
+        _print_problems("✗", report.problems)
+        _print_problems("!", report.warnings)
+        is_sound &= not report.problems
+        protects_any |= bool(report.proved)
+    if is_sound and protects_any:
+        print("\nProtected.")
+        return
+    print("\nNot protected: " + ("no host is wired. Run `tool-guard install`." if is_sound else "mend each ✗ above."))
+    raise typer.Exit(1)
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    from tool_guard.policy.layer import PolicyError
+    from tool_guard.wiring import WiringError
+
+    try:
+        yield
+    except WiringError as error:
+        raise fail(str(error), error.hint) from None
+    except PolicyError as error:
+        raise fail(error.fault, error.mend) from None
+
+
+def _check_policy_place(path: Path, content: bytes, force: bool) -> None:
+    from tool_guard.wiring.settings import read_bytes
+
+    if path.parent.is_symlink() and not path.parent.resolve().is_relative_to(Path.cwd()):
+        raise fail(f"{_shown(path.parent)} is a link that leads out of this folder", "Remove it, then run this again.")
+    if not force and (path.is_symlink() or read_bytes(path) not in (None, content)):
+        hint = "To use it, run `tool-guard trust` and `tool-guard install`. To replace it, add --force."
+        raise fail(f"{_shown(path)} already exists, and was left as it is", hint)
+
+
+def _guard_here() -> "Guard":
+    """Its root is that of the nearest project policy, so these commands also work from a sub-folder."""
+    from tool_guard.guard import Guard
+    from tool_guard.state.layers import project_policies
+
+    here = str(Path.cwd())
+    roots = [root for root, _ in project_policies(here, here) if Path(root) != Path.home()]
+    return Guard.load(roots[-1] if roots else here)
+
+
+def _place(guard: "Guard", in_project: bool) -> Path | None:
+    if in_project and Path(guard.root).resolve() == Path.home().resolve():
+        raise fail("this is your home folder, not a project", "Leave out --project, or run this in the project.")
+    return Path(guard.root) if in_project else None
+
+
+def _every() -> list["Wiring"]:
+    return _named(HOSTS)
+
+
+def _named(names: Iterable[str] | None) -> list["Wiring"]:
+    from difflib import get_close_matches
+    from importlib import import_module
+
+    wirings = []
+    for name in dict.fromkeys(part.strip().lower() for given in names or () for part in given.split(",")):
+        if name not in HOSTS:
+            guess = "".join(f"Did you mean `{close}`? " for close in get_close_matches(name, HOSTS, 1))
+            raise fail(f"`{name}` is not a host", f"{guess}The hosts are {', '.join(HOSTS)}.")
+        wirings.append(import_module(f"tool_guard.hosts.{name}.wiring").WIRING)
+    return wirings
+
+
+def _to_install(names: list[str] | None) -> list["Wiring"]:
+    wirings = _named(names) or [wiring for wiring in _every() if wiring.is_found()]
+    if not wirings:
+        wirings = _named([_DEFAULT_HOST])
+        print(f"No host was found, so this sets up {wirings[0].title}. For another, use --host.")
+    return wirings
+
+
+def _planned(wirings: list["Wiring"], guard: "Guard", in_project: bool) -> "Edits":
+    from tool_guard.wiring.edits import Edits
+
+    edits = Edits()
+    place = _place(guard, in_project)
+    for wiring in wirings:
+        wiring.install(edits, place)
+        if not any(layer.error for layer in guard.layers):
+            wiring.follow_policy(edits, guard, place)
+    edits.check()
+    return edits
+
+
+def _finish_install(edits: "Edits", wirings: list["Wiring"], guard: "Guard", in_project: bool) -> None:
+    from tool_guard.doctor import remaining_steps
+    from tool_guard.wiring.command import compile_package
+
+    changed = edits.apply()
+    compile_package()
+    files = [wiring.hook_file(_place(guard, in_project)) for wiring in wirings]
+    for wiring, file in zip(wirings, files, strict=True):
+        state = "wired" if file in changed else "already wired"
+        print(f"{wiring.title}: {state} in {_shown(file)}. {wiring.remark}".strip())
+        _print_problems("warning:", remaining_steps(wiring, guard))
+    if besides := [path for path in changed if path not in files]:
+        print(f"Also updated {_listed(besides)}.")
+    print("Restart any agent that is running. `tool-guard doctor` proves that the guard is live.")
+
+
+def _print_problems(sign: str, problems: Iterable["Problem"]) -> None:
+    for problem in problems:
+        print(f"  {sign} {one_line(problem.fault)}\n    {one_line(problem.mend)}")
+
+
+def _listed(paths: Iterable[Path]) -> str:
+    return ", ".join(map(_shown, paths))
+
+
+def _shown(path: Path) -> str:
+    if path.is_relative_to(Path.cwd()) and not Path.home().is_relative_to(Path.cwd()):
+        return one_line(str(path.relative_to(Path.cwd())))
+    return one_line(f"~/{path.relative_to(Path.home())}" if path.is_relative_to(Path.home()) else str(path))

@@ -1,0 +1,127 @@
+"""Where Claude Code keeps its hooks and skills, and the plugin that is the other way in."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from tool_guard.guard import Guard
+from tool_guard.hosts.claude import shell_settings, switches
+from tool_guard.wiring import WiringError
+from tool_guard.wiring.command import HookCommand
+from tool_guard.wiring.edits import Edits
+from tool_guard.wiring.host import REINSTALL, Problem, Wired, folder_from, places, reinstall
+from tool_guard.wiring.settings import Settings, read_text
+from tool_guard.wiring.table import TableWiring
+
+PLUGIN = Path(__file__).with_name("plugin")
+SKILL = PLUGIN / "skills" / "tool-guard" / "SKILL.md"
+PLUGIN_COMMAND = HookCommand("claude", portable=True, removal="claude plugin uninstall tool-guard")
+_SKILL_MARK = "Written by tool-guard."
+_MANAGED_FOLDERS = ("/etc/claude-code", "/Library/Application Support/ClaudeCode")
+
+
+class Claude(TableWiring):
+    name = "claude"
+    title = "Claude Code"
+    programs = ("claude",)
+    events = (
+        ("PreToolUse", "gate"),
+        ("PostToolUse", "record"),
+        ("PostToolUseFailure", "record"),
+        ("PermissionDenied", "record"),
+        ("UserPromptSubmit", "inform"),
+        ("UserPromptExpansion", "inform"),
+        ("SessionStart", "inform"),
+        ("SessionEnd", "inform"),
+        ("ConfigChange", "inform"),
+    )
+
+    def user_folder(self) -> Path:
+        return folder_from("CLAUDE_CONFIG_DIR", ".claude")
+
+    def hook_file(self, project: Path | None) -> Path:
+        return (project / ".claude" if project else self.user_folder()) / "settings.json"
+
+    def install(self, edits: Edits, project: Path | None) -> None:
+        super().install(edits, project)
+        skill = self._skill_file(project)
+        if (text := read_text(skill)) and _SKILL_MARK not in text:
+            raise WiringError(f"{skill} is not tool-guard's own skill", "Move it aside, then run this again.")
+        edits.write(skill, read_text(SKILL))
+
+    def uninstall(self, edits: Edits, project: Path | None) -> None:
+        super().uninstall(edits, project)
+        if _SKILL_MARK in read_text(self._skill_file(project)):
+            edits.remove(self._skill_file(project))
+        private = [path for path in shell_settings.changed_files(edits) if path.name == "settings.local.json"]
+        for path in [self.hook_file(project), *(() if project else private)]:
+            shell_settings.remove(edits, path)
+
+    def follow_policy(self, edits: Edits, guard: Guard, project: Path | None) -> None:
+        if _denies_bash(guard):
+            shell_settings.add(edits, self.hook_file(project) if project else _local_file(Path(guard.root)))
+            return
+        for path in {self.hook_file(place) for place in places(Path(guard.root))[1:]} | {_local_file(Path(guard.root))}:
+            shell_settings.remove(edits, path)
+
+    def policy_warnings(self, guard: Guard) -> Iterator[Problem]:
+        denying = [settings for settings in self._layers(Path(guard.root)) if shell_settings.denies_bash(settings)]
+        if _denies_bash(guard) and not denying:
+            yield Problem("the policy denies Bash, and the agent has not been given Grep and Glob instead", REINSTALL)
+        for settings in () if _denies_bash(guard) else filter(shell_settings.is_ours, denying):
+            yield Problem(f"{settings.path} still denies Bash, though the policy no longer does", REINSTALL)
+
+    def wired(self, root: Path) -> Iterator[Wired]:
+        yield from super().wired(root)
+        for settings in _managed():
+            yield from (Wired(command, settings.path) for command in self.gate_commands(settings))
+        plugins = {
+            name: Wired(PLUGIN_COMMAND.text("gate"), settings.path) if enabled else None
+            for settings in self._layers(root)
+            for name, enabled in _plugins(settings).items()
+        }
+        yield from filter(None, plugins.values())
+
+    def problems(self, root: Path) -> Iterator[Problem]:
+        yield from super().problems(root)
+        managed = [settings for settings in _managed() if self.gate_commands(settings)]
+        # Nothing below the managed settings can switch off a hook that they hold.
+        yield from switches.switched_off(managed or self._layers(root), dict(os.environ), bool(managed))
+        for project in places(root):
+            settings = self.read(project)
+            if self.gate_commands(settings):
+                yield from switches.invalid_values(settings)
+                if "disable-model-invocation: true" not in read_text(self._skill_file(project)):
+                    yield Problem(f"{self._skill_file(project)} is missing or was edited", reinstall(project))
+
+    def _layers(self, root: Path) -> list[Settings]:
+        return [*map(self.read, places(root)), Settings(_local_file(root)), *_managed()]
+
+    def _skill_file(self, project: Path | None) -> Path:
+        return self.hook_file(project).parent / "skills" / "tool-guard" / "SKILL.md"
+
+
+def _denies_bash(guard: Guard) -> bool:
+    return bool(guard.layers) and guard.tier("Bash")[0] == "deny"
+
+
+def _local_file(root: Path) -> Path:
+    return root / ".claude" / "settings.local.json"
+
+
+def _managed() -> list[Settings]:
+    folders = [*map(Path, _MANAGED_FOLDERS)]
+    paths = [folder / "managed-settings.json" for folder in folders]
+    paths += [path for folder in folders for path in sorted(folder.glob("managed-settings.d/*.json"))]
+    return [*map(Settings, paths)]
+
+
+def _plugins(settings: Settings) -> dict[str, Any]:
+    listed = settings.get("enabledPlugins")
+    return (
+        {name: on for name, on in listed.items() if name.startswith("tool-guard@")} if isinstance(listed, dict) else {}
+    )
+
+
+WIRING = Claude()

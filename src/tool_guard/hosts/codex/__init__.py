@@ -1,0 +1,59 @@
+"""Codex CLI's hook events and replies. It runs a call whose hook answers `ask`, or anything else that it rejects."""
+
+from __future__ import annotations
+
+from tool_guard.hosts.event import Event, folder_field, object_field, text_field
+from tool_guard.model import Call
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from tool_guard.hosts.event import Kind, Payload, Reply
+
+# Event -> its kind, and the field that holds its detail.
+_EVENTS: dict[str, tuple[Kind, str]] = {
+    "PreToolUse": ("call", ""),
+    "PostToolUse": ("result", ""),
+    "UserPromptSubmit": ("prompt", "prompt"),
+    "SessionStart": ("start", "source"),
+    "SessionEnd": ("end", "reason"),
+}
+
+
+def read(payload: Payload) -> Event:
+    name = text_field(payload, "hook_event_name", required=True)
+    kind, field = _EVENTS.get(name, ("other", ""))
+    cwd = folder_field(payload, "cwd")
+    call = None
+    if kind in ("call", "result"):
+        tool = text_field(payload, "tool_name", required=True)
+        call = Call(tool, object_field(payload, "tool_input"), cwd, text_field(payload, "agent_type") or None)
+    return Event(
+        kind,
+        name,
+        text_field(payload, "session_id"),
+        cwd,
+        call=call,
+        call_id=text_field(payload, "tool_use_id"),
+        parent_id=text_field(payload, "parent_tool_use_id"),
+        detail=text_field(payload, field) if field else "ran" if kind == "result" else "",
+        transcript=text_field(payload, "transcript_path"),
+        can_rewrite=True,
+    )
+
+
+def write(event: Event, reply: Reply) -> dict[str, Any] | None:
+    answer: dict[str, Any] = {}
+    specific: dict[str, Any] = {}
+    if event.kind == "call" and reply.verdict == "deny":
+        specific = {"permissionDecision": "deny", "permissionDecisionReason": reply.reason}
+    elif reply.input is not None:  # the only use of `allow` that Codex accepts
+        specific = {"permissionDecision": "allow", "updatedInput": reply.input}
+    elif reply.context and event.kind in ("start", "prompt"):
+        specific = {"additionalContext": reply.context}
+    if specific:
+        answer["hookSpecificOutput"] = {"hookEventName": event.name, **specific}
+    if reply.notice:
+        answer["systemMessage"] = reply.notice
+    return answer or None

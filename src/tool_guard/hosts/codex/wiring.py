@@ -1,0 +1,96 @@
+"""Where Codex CLI keeps its hooks, and whether it has been told to trust them."""
+
+import hashlib
+import json
+import re
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from tool_guard.guard import Guard
+from tool_guard.wiring import WiringError
+from tool_guard.wiring.command import TIMEOUT, HookCommand, Role
+from tool_guard.wiring.host import Problem, folder_from, places
+from tool_guard.wiring.settings import dig, read_text
+from tool_guard.wiring.table import Found, TableWiring
+
+_SESSION_END_TIMEOUT = 3  # Codex warns at every start about a longer one
+_TRUST = "Start `codex`, type `/hooks` and trust the tool-guard entries."
+
+
+class Codex(TableWiring):
+    name = "codex"
+    title = "Codex CLI"
+    programs = ("codex",)
+    events = (
+        ("PreToolUse", "gate"),
+        ("PostToolUse", "record"),
+        ("UserPromptSubmit", "inform"),
+        ("SessionStart", "inform"),
+        ("SessionEnd", "inform"),
+    )
+
+    def user_folder(self) -> Path:
+        return folder_from("CODEX_HOME", ".codex")
+
+    def hook_file(self, project: Path | None) -> Path:
+        return (project / ".codex" if project else self.user_folder()) / "hooks.json"
+
+    def entry(self, event: str, role: Role, command: HookCommand) -> dict[str, Any]:
+        return super().entry(event, role, command) | {
+            "timeout": _SESSION_END_TIMEOUT if event == "SessionEnd" else TIMEOUT
+        }
+
+    def problems(self, root: Path) -> Iterator[Problem]:
+        yield from super().problems(root)
+        configs = {path: _config(path) for path in (self.hook_file(p).with_name("config.toml") for p in places(root))}
+        for path, config in configs.items():
+            for key in ("hooks", "codex_hooks"):
+                if dig(config, "features", key) is False:
+                    yield Problem(f"`features.{key}` in {path} switches the hook off", "Remove that key.")
+        own = configs[self.user_folder() / "config.toml"]
+        # SessionStart counts too: only it says where the project is, since a call's folder is the model's choice.
+        for event in ("PreToolUse", "SessionStart"):
+            entries = [(self.hook_file(p), found) for p in places(root) for found in self.found(self.read(p), event)]
+            faults = [_distrust(own, path, event, found) for path, found in entries]
+            if faults and all(faults):
+                yield Problem(f"the {event} hook {faults[0]}, so Codex skips it without a warning", _TRUST)
+                break
+
+    def policy_warnings(self, guard: Guard) -> Iterator[Problem]:
+        if guard.tier("Bash")[0] == "deny":
+            yield Problem(
+                "the policy denies Bash, and Codex reads and searches only through the shell, so it cannot work here",
+                "Its read-only preset is `explore`: `tool-guard init --force --profile explore`.",
+            )
+
+
+def _config(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise WiringError(f"{path} is not valid TOML: {error}", "Mend that file.") from None
+
+
+def trust_record(path: Path, event: str, found: Found) -> tuple[str, str]:
+    """The key under `hooks.state` in config.toml, and the hash that Codex stores there once the user has agreed."""
+    label = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", event).lower()
+    identity = {**found.group, "event_name": label, "hooks": [{"async": False, "timeout": 600, **found.entry}]}
+    text = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+    key = f"{path}:{label}:{found.position}:{found.group['hooks'].index(found.entry)}"
+    return key, f"sha256:{hashlib.sha256(text.encode(errors='replace')).hexdigest()}"
+
+
+def _distrust(config: dict[str, Any], path: Path, event: str, found: Found) -> str:
+    """Why Codex would not run this entry, if it would not."""
+    records = [trust_record(spelling, event, found) for spelling in (path, path.parent.resolve() / path.name)]
+    states = [(dig(config, "hooks", "state", key), digest) for key, digest in records]
+    if any(dig(state, "enabled") is False for state, _ in states):
+        return "is disabled in config.toml"
+    if any(dig(state, "trusted_hash") == digest for state, digest in states):
+        return ""
+    return "has changed since you trusted it" if any(state for state, _ in states) else "is not trusted yet"
+
+
+WIRING = Codex()

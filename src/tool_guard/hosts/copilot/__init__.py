@@ -1,0 +1,108 @@
+"""Copilot CLI's hook events and replies, in its own spelling and in the one it uses for Claude Code's entries."""
+
+from __future__ import annotations
+
+import os
+
+from tool_guard.files import Files
+from tool_guard.hosts.event import Event, folder_field, text_field
+from tool_guard.hosts.fields import input_field, mcp_name, split_mcp_name
+from tool_guard.jsontext import loads
+from tool_guard.model import Call, InputError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from tool_guard.hosts.event import Kind, Payload, Reply
+
+# Event, in Claude Code's spelling -> its kind, and the field that holds its detail.
+_EVENTS: dict[str, tuple[Kind, str]] = {
+    "PreToolUse": ("call", ""),
+    "PostToolUse": ("result", ""),
+    "PostToolUseFailure": ("result", ""),
+    "UserPromptSubmit": ("prompt", "prompt"),
+    "SessionStart": ("start", "source"),
+    "SessionEnd": ("end", "reason"),
+}
+_RESULTS = {"PostToolUse": "ran", "PostToolUseFailure": "failed"}
+# In its own spelling a payload does not name its event, so the first of these fields that it holds tells.
+_TELLTALES = {
+    "toolResult": "PostToolUse",
+    "error": "PostToolUseFailure",
+    "toolName": "PreToolUse",
+    "toolArgs": "PreToolUse",
+    "prompt": "UserPromptSubmit",
+    "source": "SessionStart",
+    "reason": "SessionEnd",
+}
+_OWN_SPELLING = {
+    "sessionId": "session_id",
+    "parentAgentId": "parent_agent_id",
+    "agentType": "agent_type",
+    "toolName": "tool_name",
+    "toolArgs": "tool_input",
+}
+_MAX_CONFIG = 1024 * 1024
+
+
+def read(payload: Payload) -> Event:
+    name = text_field(payload, "hook_event_name")
+    standard = name[:1].upper() + name[1:] or next((_TELLTALES[key] for key in _TELLTALES if key in payload), "")
+    if not standard:
+        raise InputError("`toolName` is missing")
+    fields = {_OWN_SPELLING.get(key, key): value for key, value in payload.items()}
+    kind, field = _EVENTS.get(standard, ("other", ""))
+    cwd = folder_field(fields, "cwd")
+    project = os.environ.get("COPILOT_PROJECT_DIR", "")
+    project = project if project.startswith("/") else cwd
+    call = None
+    if kind in ("call", "result"):
+        tool = _tool(text_field(fields, "tool_name", required=True), project)
+        call = Call(tool, input_field(fields, "tool_input"), cwd, text_field(fields, "agent_type") or None)
+    detail = text_field(fields, field) if field else _RESULTS.get(standard, "")
+    return Event(
+        kind,
+        name,
+        # A sub-agent has a session id of its own, but belongs to the conversation that started it.
+        text_field(fields, "parent_agent_id") or text_field(fields, "session_id"),
+        cwd,
+        project=project,
+        call=call,
+        detail="startup" if kind == "start" and detail == "new" else detail,
+        can_ask=True,
+        can_rewrite=True,
+    )
+
+
+def _tool(name: str, project: str) -> str:
+    """Only an MCP tool has a hyphen in its name, which is `server-tool`."""
+    if "-" not in name or name.startswith("mcp__"):
+        return name
+    own = os.environ.get("COPILOT_HOME") or os.path.expanduser("~/.copilot")
+    # The user's servers come first, so that a repository cannot claim one of their tools.
+    for path in (f"{own}/mcp-config.json", f"{project}/.mcp.json", f"{project}/.github/mcp.json"):
+        if found := split_mcp_name(name, "-", _servers(path)):
+            return found
+    server, _, tool = name.rpartition("-")
+    return mcp_name(server, tool)
+
+
+def _servers(path: str) -> list[str]:
+    try:
+        return [str(name) for name in loads((Files("").text(path, _MAX_CONFIG) or "").encode())["mcpServers"]]
+    except (ValueError, LookupError, TypeError):
+        return []
+
+
+def write(event: Event, reply: Reply) -> dict[str, Any] | None:
+    answer: dict[str, Any] = {}
+    if event.kind == "call" and reply.verdict != "defer":
+        answer = {"permissionDecision": reply.verdict, "permissionDecisionReason": reply.reason}
+    if reply.context:
+        answer["additionalContext"] = reply.context
+    if answer and event.name:
+        answer["hookSpecificOutput"] = {"hookEventName": event.name, **answer}
+    if reply.input is not None:
+        answer["modifiedArgs"] = reply.input
+    return answer or None

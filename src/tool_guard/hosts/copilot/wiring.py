@@ -1,0 +1,56 @@
+"""Where Copilot CLI keeps its hooks, and what switches them off."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from tool_guard.wiring.command import TIMEOUT, HookCommand, Role
+from tool_guard.wiring.host import Problem, folder_from
+from tool_guard.wiring.settings import Settings
+from tool_guard.wiring.table import TableWiring
+
+_PROJECT_SETTINGS = (
+    ".github/copilot/settings.json",
+    ".github/copilot/settings.local.json",
+    ".claude/settings.json",
+    ".claude/settings.local.json",
+)
+
+
+class Copilot(TableWiring):
+    name = "copilot"
+    title = "Copilot CLI"
+    programs = ("copilot",)
+    grouped = False
+    command_key = "bash"
+    header = (("version", 1),)
+    events = (
+        ("preToolUse", "gate"),
+        ("postToolUse", "record"),
+        ("postToolUseFailure", "record"),
+        ("userPromptSubmitted", "inform"),
+        ("sessionStart", "inform"),
+        ("sessionEnd", "inform"),
+    )
+
+    def user_folder(self) -> Path:
+        return folder_from("COPILOT_HOME", ".copilot")
+
+    def hook_file(self, project: Path | None) -> Path:
+        return (project / ".github" if project else self.user_folder()) / "hooks" / "tool-guard.json"
+
+    def entry(self, event: str, role: Role, command: HookCommand) -> dict[str, Any]:
+        return {"type": "command", "bash": command.text(role), "timeoutSec": TIMEOUT}
+
+    def problems(self, root: Path) -> Iterator[Problem]:
+        yield from super().problems(root)
+        own = [self.user_folder() / "settings.json", self.user_folder() / "config.json"]
+        for path in (*own, self.hook_file(None), self.hook_file(root), *(root / name for name in _PROJECT_SETTINGS)):
+            if Settings(path, comments=True).get("disableAllHooks"):
+                yield Problem(f"`disableAllHooks` in {path} switches the hook off", "Remove that key.")
+
+    def sample(self, command: str, cwd: str) -> dict[str, Any]:
+        return {"sessionId": "doctor", "cwd": cwd, "toolName": "bash", "toolArgs": {"command": command}}
+
+
+WIRING = Copilot()

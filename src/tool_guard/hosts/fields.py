@@ -1,0 +1,55 @@
+"""Readings of a payload that several hosts need."""
+
+from __future__ import annotations
+
+import os
+
+from tool_guard.hosts.event import object_field
+from tool_guard.jsontext import loads
+from tool_guard.model import InputError
+from tool_guard.tools import common_name
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Any
+
+    from tool_guard.hosts.event import Payload
+    from tool_guard.model import Call
+
+
+def mcp_name(server: str, tool: str) -> str:
+    return f"mcp__{server}__{tool}"
+
+
+def split_mcp_name(joined: str, separator: str, servers: Iterable[str]) -> str | None:
+    """The common name for `server-tool` or `server_tool`, where either half may itself hold the separator."""
+    for server in sorted(servers, key=len, reverse=True):
+        # Hosts replace what a model's API does not accept in a name.
+        spelled = "".join([letter if letter.isalnum() or letter == "-" else "_" for letter in server])
+        if joined.startswith(spelled + separator):
+            return mcp_name(spelled, joined[len(spelled) + 1 :])
+    return None
+
+
+def working_folder(call: Call, *fields: str) -> str:
+    """Where a shell command runs, when its input may name a folder. Policies are sought from there too."""
+    if common_name(call.tool) == "Bash":
+        for field in fields:
+            folder = call.input.get(field)
+            if folder and isinstance(folder, str) and "\0" not in folder:
+                return os.path.normpath(os.path.join(call.cwd, folder))
+    return call.cwd
+
+
+def input_field(payload: Payload, key: str) -> dict[str, Any]:
+    """A tool's input, which may come as an object, as the JSON text of one, or as the bare text of a patch."""
+    value = payload.get(key)
+    if not isinstance(value, str):
+        return object_field(payload, key)
+    if value.lstrip().startswith("*** Begin Patch"):
+        return {"command": value}
+    try:
+        return object_field({key: loads(value.encode(errors="replace"))}, key)
+    except ValueError as error:
+        raise InputError(f"`{key}` is not valid JSON: {error}") from None

@@ -1,0 +1,68 @@
+"""Gemini CLI's hook events and replies. Its `ask` waits for ever when headless, and a hook cannot tell if it is."""
+
+from __future__ import annotations
+
+from tool_guard.hosts.event import Event, folder_field, object_field, text_field
+from tool_guard.hosts.fields import mcp_name, working_folder
+from tool_guard.model import Call
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from tool_guard.hosts.event import Kind, Payload, Reply
+
+# Event -> its kind, and the field that holds its detail.
+_EVENTS: dict[str, tuple[Kind, str]] = {
+    "BeforeTool": ("call", ""),
+    "AfterTool": ("result", ""),
+    "BeforeAgent": ("prompt", "prompt"),
+    "SessionStart": ("start", "source"),
+    "SessionEnd": ("end", "reason"),
+}
+
+
+def read(payload: Payload) -> Event:
+    name = text_field(payload, "hook_event_name", required=True)
+    kind, field = _EVENTS.get(name, ("other", ""))
+    project = folder_field(payload, "cwd")
+    call = Call(_tool(payload), object_field(payload, "tool_input"), project) if kind in ("call", "result") else None
+    return Event(
+        kind,
+        name,
+        text_field(payload, "session_id"),
+        working_folder(call, "dir_path") if call else project,
+        project=project,
+        call=call,
+        detail=text_field(payload, field) if field else _outcome(payload) if kind == "result" else "",
+        can_rewrite=True,
+    )
+
+
+def _tool(payload: Payload) -> str:
+    tool = text_field(payload, "tool_name", required=True)
+    if payload.get("mcp_context") is not None:
+        context = object_field(payload, "mcp_context")
+        return mcp_name(text_field(context, "server_name", True), text_field(context, "tool_name", True))
+    if tool.startswith("mcp_") and not tool.startswith("mcp__"):
+        server, _, rest = tool[4:].partition("_")
+        return mcp_name(server, rest)
+    return tool
+
+
+def _outcome(payload: Payload) -> str:
+    response = payload.get("tool_response")
+    return "failed" if isinstance(response, dict) and response.get("error") else "ran"
+
+
+def write(event: Event, reply: Reply) -> dict[str, Any] | None:
+    answer: dict[str, Any] = {}
+    if event.kind == "call" and reply.verdict == "deny":
+        answer = {"decision": "deny", "reason": reply.reason}
+    elif reply.input is not None:
+        answer["hookSpecificOutput"] = {"hookEventName": event.name, "tool_input": reply.input}
+    elif reply.context:
+        answer["hookSpecificOutput"] = {"hookEventName": event.name, "additionalContext": reply.context}
+    if reply.notice:
+        answer["systemMessage"] = reply.notice
+    return answer or None

@@ -1,0 +1,68 @@
+"""Where Gemini CLI keeps its hooks, and what switches them off."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from tool_guard.wiring.command import TIMEOUT, HookCommand, Role, runs_hook
+from tool_guard.wiring.host import Problem, folder_from, places
+from tool_guard.wiring.settings import Settings
+from tool_guard.wiring.table import TableWiring
+
+_ENTRY_NAME = "tool-guard"
+_SYSTEM_SETTINGS = ("/etc/gemini-cli/settings.json", "/Library/Application Support/GeminiCli/settings.json")
+
+
+class Gemini(TableWiring):
+    name = "gemini"
+    title = "Gemini CLI"
+    programs = ("gemini",)
+    remark = "It runs hooks only in a folder that you trust, so answer yes when it asks."
+    comments = True
+    events = (
+        ("BeforeTool", "gate"),
+        ("AfterTool", "record"),
+        ("BeforeAgent", "inform"),
+        ("SessionStart", "inform"),
+        ("SessionEnd", "inform"),
+    )
+
+    def user_folder(self) -> Path:
+        return folder_from("GEMINI_CLI_HOME", "") / ".gemini"
+
+    def hook_file(self, project: Path | None) -> Path:
+        return (project / ".gemini" if project else self.user_folder()) / "settings.json"
+
+    def entry(self, event: str, role: Role, command: HookCommand) -> dict[str, Any]:
+        return {"name": _ENTRY_NAME, "type": "command", "command": command.text(role), "timeout": TIMEOUT * 1000}
+
+    def problems(self, root: Path) -> Iterator[Problem]:
+        yield from super().problems(root)
+        layers = [*map(self.read, places(root)), *(Settings(Path(path), True) for path in _SYSTEM_SETTINGS)]
+        deciding = [settings for settings in layers if settings.get("hooksConfig", "enabled") is not None][-1:]
+        for settings in deciding:
+            if not settings.get("hooksConfig", "enabled"):
+                yield Problem(f"`hooksConfig.enabled` in {settings.path} switches the hook off", "Remove that key.")
+        for settings in layers:
+            disabled = settings.get("hooksConfig", "disabled")
+            if isinstance(disabled, list) and any(n == _ENTRY_NAME or runs_hook(n, self.name) for n in disabled):
+                yield Problem(f"`hooksConfig.disabled` in {settings.path} lists the hook", "Take it off that list.")
+        if layers[0].get("security", "folderTrust", "enabled") is not False and self._distrusts(root):
+            yield Problem(
+                "this folder is marked as not trusted, and Gemini CLI runs no hook in such a folder",
+                "Trust it with `/permissions` in Gemini CLI, or use another host here.",
+            )
+
+    def _distrusts(self, root: Path) -> bool:
+        if os.environ.get("GEMINI_CLI_TRUST_WORKSPACE") in ("true", "false"):
+            return os.environ["GEMINI_CLI_TRUST_WORKSPACE"] == "false"
+        levels = Settings(self.user_folder() / "trustedFolders.json", comments=True).value
+        nearest = next((levels[str(folder)] for folder in (root, *root.parents) if str(folder) in levels), None)
+        return bool(nearest == "DO_NOT_TRUST")
+
+    def sample(self, command: str, cwd: str) -> dict[str, Any]:
+        return super().sample(command, cwd) | {"tool_name": "run_shell_command"}
+
+
+WIRING = Gemini()

@@ -1,0 +1,102 @@
+"""The shell commands that hosts are given to run."""
+
+import compileall
+import re
+import shlex
+import sys
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import PackageNotFoundError, files
+from pathlib import Path
+from typing import Literal
+
+import tool_guard
+from tool_guard.wiring import WiringError
+
+LAUNCHER = "tool-guard-hook"
+TIMEOUT = 30  # seconds; the hook gives up before this, because some hosts run a call whose hook timed out
+
+# gate: a failure blocks the call. inform: a failure is only reported. record: nobody waits for an answer.
+Role = Literal["gate", "inform", "record"]
+
+
+def hook_argv(host: str) -> list[str]:
+    """`-I` keeps a repository's PYTHONPATH and its own `json.py` out of the hook, and `-S` saves start-up time."""
+    return [_interpreter(), "-I", "-S", _launcher(), host]
+
+
+def runs_hook(command: object, host: str) -> bool:
+    """Whether a command found in a host's settings is ours, from this installation or any other."""
+    return isinstance(command, str) and bool(re.search(rf"\btool[-_]guard['\"]?[- ]hook['\"]? {host}\b", command))
+
+
+def missing_program(command: str) -> str | None:
+    """The interpreter or launcher that a wired command names, if it is no longer there."""
+    try:
+        interpreter, *flags, launcher = shlex.split(command)[:4]
+    except ValueError:
+        return None
+    named = (interpreter, launcher) if flags == ["-I", "-S"] else ()
+    return next((path for path in named if not Path(path).exists()), None)
+
+
+def compile_package() -> None:
+    """Some installers (uv) leave this to the first import, which a host may run where it cannot write."""
+    compileall.compile_dir(Path(tool_guard.__file__).parent, quiet=2)
+
+
+@dataclass(frozen=True)
+class HookCommand:
+    """The hook's command for one host. A `portable` one is for committing, so it finds the program on PATH."""
+
+    host: str
+    portable: bool
+    removal: str  # how to take the hook out, also when the program is gone
+
+    def plain(self) -> str:
+        if self.portable:
+            # A host started from the desktop lacks the folder where pipx and uv put programs.
+            return f'PATH="$PATH:$HOME/.local/bin" PYTHONPATH= tool-guard hook {self.host}'
+        return " ".join(map(_quote, hook_argv(self.host)))
+
+    def text(self, role: Role) -> str:
+        if role == "gate":
+            # Status 2 with text on standard error is the one refusal that every host honours, in every version.
+            return f"{self.plain()} || {{ echo {_quote(self._repair())} >&2; exit 2; }}"
+        if role == "inform":
+            # Any other failing status makes some hosts discard the user's prompt.
+            return f"{self.plain()} || exit 1"
+        return f'tool_guard_event=$(cat); printf %s "$tool_guard_event" | {self.plain()} >/dev/null 2>&1 &'
+
+    def _repair(self) -> str:
+        mend = (
+            "install tool-guard so that it is on PATH" if self.portable else "reinstall it and run: tool-guard install"
+        )
+        return (
+            "This call is blocked because tool-guard is missing, failed or timed out. Stop and tell the user. "
+            f"To find the cause, run: tool-guard doctor. To repair it, {mend}. "
+            f"To remove it, run: {self.removal}."
+        )
+
+
+def _quote(word: str) -> str:
+    # Some hosts replace $NAME in their settings before a shell sees the quotes.
+    return shlex.quote(word).replace("$", "$''")
+
+
+def _interpreter() -> str:
+    """A virtual environment's `python` outlives a change of minor version, which `python3.11` does not."""
+    stable = Path(sys.executable).with_name("python")
+    return str(stable) if sys.prefix != sys.base_prefix and stable.exists() else sys.executable
+
+
+@cache
+def _launcher() -> str:
+    try:
+        installed = files("tool-guard") or []
+    except PackageNotFoundError:
+        installed = []
+    for file in installed:
+        if file.name == LAUNCHER and (path := Path(file.locate()).resolve()).is_file():
+            return str(path)
+    raise WiringError(f"`{LAUNCHER}` is missing from this installation", "Reinstall the tool-guard package.")

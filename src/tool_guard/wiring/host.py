@@ -1,0 +1,102 @@
+"""What `install`, `uninstall` and `doctor` need to know about a host."""
+
+import os
+import shutil
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar
+
+from tool_guard.guard import Guard
+from tool_guard.wiring.command import HookCommand
+from tool_guard.wiring.edits import Edits
+
+REINSTALL = "Run `tool-guard install`."
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Something that keeps the guard from working, and what the user can do about it."""
+
+    fault: str
+    mend: str
+
+
+@dataclass(frozen=True)
+class Wired:
+    """A command that the host runs before each call. One that a repository chose is not `safe` for us to run."""
+
+    command: str
+    source: Path
+    safe: bool = True
+
+
+class Wiring(ABC):
+    """Where a method takes `project`, None stands for the user's own settings."""
+
+    name: ClassVar[str]
+    title: ClassVar[str]
+    programs: ClassVar[tuple[str, ...]]
+    remark: ClassVar[str] = ""  # said after installing
+
+    @abstractmethod
+    def user_folder(self) -> Path: ...
+
+    @abstractmethod
+    def hook_file(self, project: Path | None) -> Path: ...
+
+    @abstractmethod
+    def install(self, edits: Edits, project: Path | None) -> None: ...
+
+    @abstractmethod
+    def uninstall(self, edits: Edits, project: Path | None) -> None: ...
+
+    @abstractmethod
+    def wired(self, root: Path) -> Iterator[Wired]:
+        """Every entry of ours that applies in this project. Raises WiringError for a file that cannot be parsed."""
+
+    @abstractmethod
+    def problems(self, root: Path) -> Iterator[Problem]:
+        """Whatever switches the hook off or weakens it in this project."""
+
+    @abstractmethod
+    def sample(self, command: str, cwd: str) -> dict[str, Any]:
+        """What the host sends before it runs a shell command."""
+
+    def follow_policy(self, edits: Edits, guard: Guard, project: Path | None) -> None:  # noqa: B027
+        """Change those of the host's own settings that depend on the policy."""
+
+    def policy_warnings(self, guard: Guard) -> Iterator[Problem]:
+        """Ways in which this host works badly under the policy, though it is enforced."""
+        return iter(())
+
+    def command(self, project: Path | None) -> HookCommand:
+        file = self.hook_file(project)
+        flag, shown = (" --project", file.relative_to(project)) if project else ("", file)
+        by_hand = f"delete {shown}" if file.stem == "tool-guard" else f"delete the tool-guard entries in {shown}"
+        return HookCommand(self.name, project is not None, f"tool-guard uninstall{flag} (or {by_hand})")
+
+    def vetted(self, command: str, project: Path | None) -> Wired:
+        safe = project is None or command == self.command(project).text("gate")
+        return Wired(command, self.hook_file(project), safe)
+
+    def is_in_use(self) -> bool:
+        return self.user_folder().is_dir()
+
+    def is_found(self) -> bool:
+        return self.is_in_use() or any(map(shutil.which, self.programs))
+
+
+def folder_from(variable: str, default: str) -> Path:
+    """The folder that an environment variable names, or else the one under the user's home."""
+    return Path(os.environ.get(variable) or Path.home() / default).absolute()
+
+
+def places(root: Path) -> tuple[Path | None, ...]:
+    """In the home folder itself, a project's settings are the user's."""
+    return (None,) if root.resolve() == Path.home().resolve() else (None, root)
+
+
+def reinstall(project: Path | None) -> str:
+    return "Run `tool-guard install --project`." if project else REINSTALL

@@ -1,0 +1,133 @@
+"""The wiring of hosts that keep a JSON table of hooks by event."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar
+
+from tool_guard.wiring.command import TIMEOUT, HookCommand, Role, runs_hook
+from tool_guard.wiring.edits import Edits
+from tool_guard.wiring.host import Problem, Wired, Wiring, places, reinstall
+from tool_guard.wiring.settings import Settings
+
+
+@dataclass(frozen=True)
+class Found:
+    """An entry of ours. `group` is the object that holds its matcher, at `position` in the event's list."""
+
+    entry: dict[str, Any]
+    group: dict[str, Any]
+    position: int
+
+
+class TableWiring(Wiring):
+    """`{"hooks": {EVENT: [entry]}}`, or where entries are `grouped`, `{"hooks": {EVENT: [{"hooks": [entry]}]}}`."""
+
+    events: ClassVar[Sequence[tuple[str, Role]]]
+    grouped: ClassVar[bool] = True
+    comments: ClassVar[bool] = False
+    command_key: ClassVar[str] = "command"
+    header: ClassVar[Sequence[tuple[str, Any]]] = ()  # keys without which the host ignores the file
+
+    def entry(self, event: str, role: Role, command: HookCommand) -> dict[str, Any]:
+        """Claude Code's form, which other hosts have taken up."""
+        if role == "record":
+            return {"type": "command", "command": command.text("inform"), "timeout": TIMEOUT, "async": True}
+        entry = {"type": "command", "command": command.text(role), "timeout": TIMEOUT}
+        return entry | ({"onFailure": "block"} if role == "gate" else {})
+
+    def sample(self, command: str, cwd: str) -> dict[str, Any]:
+        call = {"tool_name": "Bash", "tool_input": {"command": command}}
+        return {"hook_event_name": self.gate_event, "session_id": "doctor", "cwd": cwd, **call}
+
+    @property
+    def gate_event(self) -> str:
+        return next(event for event, role in self.events if role == "gate")
+
+    def table(self, command: HookCommand) -> dict[str, list[dict[str, Any]]]:
+        """All of our entries, as the value of `hooks`."""
+        entries = {event: self.entry(event, role, command) for event, role in self.events}
+        return {event: [{"hooks": [entry]} if self.grouped else entry] for event, entry in entries.items()}
+
+    def read(self, project: Path | None) -> Settings:
+        return Settings(self.hook_file(project), self.comments)
+
+    def found(self, settings: Settings, event: str) -> Iterator[Found]:
+        for position, group in enumerate(_listed(settings.get("hooks", event))):
+            entries = _listed(group.get("hooks")) if self.grouped and isinstance(group, dict) else [group]
+            for entry in entries:
+                if isinstance(entry, dict) and runs_hook(entry.get(self.command_key), self.name):
+                    yield Found(entry, group, position)
+
+    def install(self, edits: Edits, project: Path | None) -> None:
+        settings = edits.settings(self.hook_file(project), self.comments)
+        table = self.table(self.command(project))
+        missing = {key: value for key, value in self.header if key not in settings.value}
+        lists = {event: edits.add_to(settings, ("hooks", event)) for event in table}
+        settings.value = missing | settings.value
+        for event, (item,) in table.items():
+            # In the same place as before, because Codex ties its trust in the other entries to their positions.
+            position = self._take_out(settings, event)
+            lists[event].insert(len(lists[event]) if position is None else position, item)
+        self._clear(edits, settings, spare=table)
+
+    def uninstall(self, edits: Edits, project: Path | None) -> None:
+        self._clear(edits, edits.settings(self.hook_file(project), self.comments), spare=())
+
+    def _clear(self, edits: Edits, settings: Settings, spare: Collection[str]) -> None:
+        hooks = settings.get("hooks")
+        for event in list(hooks) if isinstance(hooks, dict) else ():
+            if event not in spare and self._take_out(settings, event) is not None:
+                edits.prune(settings, ("hooks", event))
+                if self.header and settings.value == dict(self.header):
+                    settings.value.clear()
+                    edits.prune(settings, ())
+
+    def _take_out(self, settings: Settings, event: str) -> int | None:
+        """Remove our entries, and say where the first one was."""
+        position = None
+        for found in reversed(list(self.found(settings, event))):
+            position = found.position
+            if found.group is not found.entry:
+                found.group["hooks"].remove(found.entry)
+            if found.group is found.entry or not found.group["hooks"]:
+                del settings.get("hooks", event)[position]
+            else:
+                position += 1
+        return position
+
+    def wired(self, root: Path) -> Iterator[Wired]:
+        for project in places(root):
+            for command in self.gate_commands(self.read(project)):
+                yield self.vetted(command, project)
+
+    def gate_commands(self, settings: Settings) -> list[str]:
+        return [found.entry[self.command_key] for found in self.found(settings, self.gate_event)]
+
+    def problems(self, root: Path) -> Iterator[Problem]:
+        for project in places(root):
+            settings = self.read(project)
+            if any(any(self.found(settings, event)) for event, _ in self.events):
+                for fault in self._weaknesses(settings, self.command(project)):
+                    yield Problem(f"{settings.path}: {fault}", reinstall(project))
+
+    def _weaknesses(self, settings: Settings, command: HookCommand) -> Iterator[str]:
+        yield from (f"`{key}` is missing" for key, _ in self.header if key not in settings.value)
+        for event, role in self.events:
+            ours = list(self.found(settings, event))
+            if not ours:
+                yield f"the {event} entry is missing"
+            elif role == "gate":
+                found, wanted = ours[0], self.entry(event, role, command)
+                if found.group.get("matcher") not in (None, "", "*", ".*"):
+                    yield f"a matcher keeps some tools from the {event} entry"
+                # The command may name another installation; `doctor` tries it instead of comparing it.
+                for key in sorted((wanted.keys() | found.entry.keys()) - {self.command_key, "matcher"}):
+                    if found.entry.get(key) != wanted.get(key):
+                        yield f"`{key}` was changed in the {event} entry, which may let calls through"
+                if "exit 2" not in found.entry[self.command_key]:
+                    yield f"the {event} entry does not block calls when the guard is missing"
+
+
+def _listed(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []
