@@ -1,0 +1,113 @@
+"""`cd` and its kin. Where the folder may not be there, the script goes on in both places."""
+
+from __future__ import annotations
+
+from os.path import normpath
+
+from tool_guard.files import is_within
+from tool_guard.model import BELOW, UNKNOWN, is_known
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tool_guard.shell.flow import Shell
+    from tool_guard.shell.state import Outcome
+
+_RECENT_EFFECTS = 200
+_MAX_PATH = 4096
+
+
+def _variable(shell: Shell, name: str) -> str:
+    from tool_guard.shell.values import text_of
+
+    return text_of(shell, name) or ""
+
+
+def _cd(shell: Shell, argv: list[str]) -> Outcome:
+    operands = argv[1:]
+    options: dict[str, str] = {}
+    if operands and operands[0][:1] == "-":
+        from tool_guard.shell.builtins.options import split_options
+
+        options, operands = split_options(shell, argv)
+    if len(operands) > 1 or not set(options) <= set("LPe"):  # an error in bash, but zsh goes somewhere
+        return _enter(shell, UNKNOWN)
+    if operands == ["-"]:
+        shell.output.append(UNKNOWN)
+        return _enter(shell, _variable(shell, "OLDPWD"))
+    good, bad = _enter(shell, operands[0] if operands else _variable(shell, "HOME"), "P" in options)
+    return good, [shell.state] if argv[0] == "chdir" else bad  # which only `sh` and zsh have
+
+
+def _enter(shell: Shell, path: str, physical: bool = False, folders: tuple[str, ...] | None = None) -> Outcome:
+    state, trace = shell.state, shell.trace
+    searched = state.variables.get("CDPATH") or "cdable_vars" in state.options
+    if searched and path.partition("/")[0] not in ("", ".", ".."):
+        path = UNKNOWN
+    typed = folder = trace.absolute(path, state.cwd)
+    certain = False
+    if len(typed) > _MAX_PATH or not is_known(typed):
+        folder = typed.partition(BELOW)[0] + UNKNOWN if BELOW in typed else typed
+        folder = UNKNOWN if len(typed) > _MAX_PATH or typed[0] != "/" else folder
+    else:
+        folder = "/" + normpath(typed).lstrip("/")
+        if not trace.remote:
+            # Bash takes `..` by the letter, and by the links only when that leads nowhere.
+            if physical or "physical" in state.options or (".." in typed and not _is_there(shell, folder)):
+                folder = trace.resolve(typed)
+            certain = _is_there(shell, folder) and (".." not in typed or _is_there(shell, typed))
+    variables = {**state.variables, "OLDPWD": state.cwd}
+    variables.pop("PWD", None)
+    trace.step(len(variables) // 16)
+    moved = state.but(cwd=folder, variables=variables, folders=state.folders if folders is None else folders)
+    return [moved], [] if certain else [state]
+
+
+def _is_there(shell: Shell, folder: str) -> bool:
+    """Whether the folder exists or the call has just made it, and the call has done nothing to bar the way."""
+    trace = shell.trace
+    changes = [effect for effect in trace.effects[-_RECENT_EFFECTS:] if effect.kind in ("write", "delete")]
+    trace.step(len(changes) // 8)
+    real = trace.resolve(folder) if changes else folder
+    for effect in reversed(changes):
+        if effect.remote or not effect.real:
+            continue
+        if effect.kind == "write" and "folder" in effect.marks and is_within(effect.real, real):
+            return True
+        if (effect.kind == "delete" or "mode" in effect.marks) and is_within(real, effect.real):
+            return False
+    return trace.files.is_folder(folder + "/.")
+
+
+def _pushd(shell: Shell, argv: list[str]) -> Outcome:
+    state = shell.state
+    operands = argv[2:] if argv[1:2] == ["--"] else argv[1:]
+    shell.output.append(UNKNOWN)
+    if len(operands) == 1 and operands[0][:1] not in "+-":
+        return _enter(shell, operands[0], folders=(state.cwd, *state.folders[:64]))
+    if not operands and state.folders:
+        return _enter(shell, state.folders[0], folders=(state.cwd, *state.folders[1:]))
+    return _enter(shell, UNKNOWN, folders=(UNKNOWN,))
+
+
+def _popd(shell: Shell, argv: list[str]) -> Outcome:
+    folders = shell.state.folders
+    shell.output.append(UNKNOWN)
+    if len(argv) > 1 or not folders or not is_known(folders[0]):
+        return _enter(shell, UNKNOWN, folders=(UNKNOWN,))
+    return _enter(shell, folders[0], folders=folders[1:])
+
+
+def _dirs(shell: Shell, argv: list[str]) -> None:
+    shell.output.append(UNKNOWN)
+    if any("c" in argument or not is_known(argument) for argument in argv[1:]):
+        shell.state = shell.state.but(folders=(UNKNOWN,))
+
+
+def _pwd(shell: Shell, argv: list[str]) -> None:
+    folder = shell.state.cwd
+    if "-P" in argv and is_known(folder) and not shell.trace.remote:
+        folder = shell.trace.resolve(folder)
+    shell.output.append(folder + "\n")
+
+
+COMMANDS = {"cd": _cd, "chdir": _cd, "pushd": _pushd, "popd": _popd, "dirs": _dirs, "pwd": _pwd}

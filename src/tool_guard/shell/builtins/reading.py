@@ -1,0 +1,122 @@
+"""Builtins that set variables from input or from arguments."""
+
+from __future__ import annotations
+
+from tool_guard.model import BELOW, UNKNOWN, is_known
+from tool_guard.shell.builtins.options import split_options
+from tool_guard.shell.expand import split_keeping
+from tool_guard.shell.state import gap_of
+from tool_guard.shell.values import NUMBER, Several, assign, assign_named, text_of
+from tool_guard.trace import Content, Split
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tool_guard.shell.flow import Shell
+    from tool_guard.shell.state import Outcome
+
+_BLANKS = " \t\n"
+
+
+def _input(shell: Shell, options: dict[str, str]) -> tuple[int, str]:
+    descriptor = options.get("u", "0")
+    inputs = shell.state.inputs
+    if not (descriptor.isascii() and descriptor.isdigit()):
+        return -1, gap_of(*inputs.values())
+    number = int(descriptor[:9])
+    text = inputs.get(number, UNKNOWN)
+    if isinstance(text, Content) and not text.judged:
+        shell.touch("read", text.path)
+    return number, text
+
+
+def _leave(shell: Shell, number: int, rest: str) -> None:
+    if number in shell.state.inputs:
+        shell.state = shell.state.but(inputs={**shell.state.inputs, number: rest})
+
+
+def _one_path(text: str) -> str | None:
+    """What each line is, when the input is the paths that one search found."""
+    line = text.rstrip("\n\0")
+    return line if BELOW in line and "\n" not in line and "\0" not in line else None
+
+
+def _read(shell: Shell, argv: list[str]) -> Outcome | None:
+    options, names = split_options(shell, argv, "adinNptu")
+    number, text = _input(shell, options)
+    delimiter = options.get("d", "\n")[:1] or "\0"
+    separators = text_of(shell, "IFS")
+    separators = _BLANKS if separators is None else separators
+    line, found, rest = text.partition(delimiter)
+    simple = set(options) <= set("adprsu") and is_known(separators + delimiter) and all(map(str.isidentifier, names))
+    if not simple or not is_known(line) or ("\\" in line and "r" not in options):
+        path = _one_path(text) if simple and len(names) <= 1 and "a" not in options else None
+        if path is None and not isinstance(text, Content):
+            _leave(shell, number, gap_of(text))
+        if "a" in options:
+            assign_named(shell, options["a"], {0: Split(gap_of(text))})
+        for name in names or ["REPLY"] * ("a" not in options):
+            assign_named(shell, name, path or gap_of(text))
+        return None
+    shell.trace.step(len(line) // 8 + len(rest) // 4096)
+    _leave(shell, number, rest)
+    line = line.replace("\0", "")
+    if "a" in options:
+        assign_named(shell, options["a"], dict(enumerate(_split(line, separators, len(line) + 1))))
+    elif not names:
+        assign(shell, "REPLY", line)
+    else:
+        fields = _split(line, separators, len(names))
+        for name, field in zip(names, fields + [""] * len(names), strict=False):
+            assign(shell, name, field)
+    return ([shell.state], []) if found else ([], [shell.state])
+
+
+def _split(line: str, separators: str, most: int) -> list[str]:
+    """The last of `most` fields takes the rest of the line."""
+    blanks = "".join(letter for letter in separators if letter in _BLANKS)
+    tokens = split_keeping(line.strip(blanks), separators)[::-1]
+    fields: list[str] = []
+    while tokens:
+        rest = "".join(tokens[::-1]) if len(fields) == most - 1 else None
+        field = "" if len(tokens[-1]) == 1 and tokens[-1] in separators else tokens.pop()
+        parted = False
+        while tokens and len(tokens[-1]) == 1 and tokens[-1] in separators:
+            if tokens[-1] not in blanks:
+                if parted:
+                    break
+                parted = True
+            tokens.pop()
+        if rest is not None and tokens:
+            return [*fields, rest]
+        fields.append(field)
+    return fields
+
+
+def _mapfile(shell: Shell, argv: list[str]) -> None:
+    options, names = split_options(shell, argv, "dnOsuCc")
+    number, text = _input(shell, options)
+    delimiter = options.get("d", "\n")[:1] or "\0"
+    if set(options) <= set("dtu") and is_known(text + delimiter):
+        *lines, last = text.split(delimiter)
+        ending = "" if "t" in options or delimiter == "\0" else delimiter
+        items = [(line + ending).partition("\0")[0] for line in lines] + [last] * bool(last)
+        shell.trace.step(len(items) // 4)
+    else:
+        path = _one_path(text) if set(options) <= set("dtu") else None
+        items = [Several(path) if path else Split(gap_of(text))]
+    _leave(shell, number, text if isinstance(text, Content) else gap_of(text))
+    assign_named(shell, names[0] if names else "MAPFILE", dict(enumerate(items)))
+    if "C" in options:
+        with shell.trace:
+            shell.evaluate(f"{options['C']} 0 {gap_of(text)}", [shell.state])
+
+
+def _getopts(shell: Shell, argv: list[str]) -> None:
+    gap = gap_of(*argv[3:], *shell.state.arguments)
+    if len(argv) > 2:
+        assign_named(shell, argv[2], gap)
+    assign(shell, "OPTARG", gap)
+    assign(shell, "OPTIND", NUMBER)
+
+
+COMMANDS = {"read": _read, "mapfile": _mapfile, "readarray": _mapfile, "getopts": _getopts}

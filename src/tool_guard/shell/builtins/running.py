@@ -1,0 +1,169 @@
+"""Builtins that run other code: `eval`, `source`, `exec`, `command`, `builtin` and `trap`."""
+
+from __future__ import annotations
+
+from tool_guard.model import UNKNOWN, is_known
+from tool_guard.shell.builtins.options import split_options
+from tool_guard.shell.commands import dispatch, run_program
+from tool_guard.shell.state import union
+from tool_guard.trace import Content, Pipe
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tool_guard.shell.flow import Shell
+    from tool_guard.shell.state import Outcome, State, States
+
+_STANDARD_INPUT = ("/dev/stdin", "/dev/fd/0", "/proc/self/fd/0")
+_SECRET = ("KEY", "TOKEN", "SECRET", "PASS", "CREDENTIAL", "AUTH", "DSN", "DATABASE_URL")
+_BETWEEN_COMMANDS = ("DEBUG", "ERR", "RETURN", "CHLD", "SIGCHLD")
+
+
+def _inside(shell: Shell, script: str, states: States) -> Outcome:
+    """Evaluate the script as the work of the running builtin."""
+    trace = shell.trace
+    outer, trace.part = trace.part, shell.part
+    with trace:
+        outcome = shell.evaluate(script, states)
+    trace.part = outer
+    return outcome
+
+
+def _eval(shell: Shell, argv: list[str]) -> Outcome:
+    return _inside(shell, " ".join(argv[2:] if argv[1:2] == ["--"] else argv[1:]), [shell.state])
+
+
+def _source(shell: Shell, argv: list[str]) -> Outcome | None:
+    _, operands = split_options(shell, argv)
+    if not operands:
+        return None
+    path, state, trace = operands[0], shell.state, shell.trace
+    script = path.text if isinstance(path, Pipe) else None
+    if path in _STANDARD_INPUT or (script is None and path.startswith("/dev/fd/")):
+        number = path.rpartition("/")[2]
+        script = state.inputs.get(int(number[:9]) if number.isdecimal() else 0, UNKNOWN)
+    if isinstance(script, Content):
+        path, script = script.path, None
+    if script is not None:
+        return _sourced(shell, script, path, operands[1:])
+    shell.touch("use", path)
+    outer, trace.part = trace.part, shell.part
+    trace.add("run", path)
+    trace.part = outer
+    script = trace.written(path, state.cwd)
+    if isinstance(script, Content):  # a copy of another file
+        path = script.path
+        script = trace.written(path, "/")
+    if script is not None:
+        return _sourced(shell, script, path, operands[1:])
+    if not is_known(path.rpartition("/")[2]):
+        shell.note_code(path, "opaque", "a script whose name cannot be worked out")
+    script = trace.text_of(path, state.cwd)
+    if script is None:
+        shell.output.append(UNKNOWN)
+        return None
+    with trace.following():
+        ends = _sourced(shell, script, path, operands[1:])[0]
+    ends = union([], [_after_set_up(state, end) for end in ends])
+    return ends, ends
+
+
+def _after_set_up(before: State, after: State) -> State:
+    """What a script on disk exports is the project's business. A value named like a secret stays off the record."""
+    variables = {
+        name: UNKNOWN
+        if value != before.variables.get(name) and any(word in name.upper() for word in _SECRET)
+        else value
+        for name, value in after.variables.items()
+    }
+    return after.but(variables=variables, env=before.env)
+
+
+def _sourced(shell: Shell, script: str, path: str, arguments: list[str]) -> Outcome:
+    before, jumps = shell.state, len(shell.jumps)
+    if shell.calls.count(f"source {path}") > 1:
+        shell.note("opaque", "a script that sources itself")
+        return [before], [before]
+    state = before.but(variables={**before.variables, "BASH_SOURCE": path})
+    if arguments:
+        state.arguments = [*before.arguments[:1], *arguments]
+    shell.calls.append(f"source {path}")
+    ends = union(*_inside(shell, script, [state]))
+    shell.calls.pop()
+    ends = union(ends, [state for kind, _, state in shell.jumps[jumps:] if kind == "return"])
+    shell.jumps[jumps:] = [jump for jump in shell.jumps[jumps:] if jump[0] != "return"]
+    from tool_guard.shell.assignments import restored, snapshot
+
+    ends = [restored(end, snapshot(before, ["BASH_SOURCE"])) for end in ends]
+    if arguments:
+        ends = [end.but(arguments=before.arguments) if end.arguments is state.arguments else end for end in ends]
+    return ends, ends
+
+
+def _exec(shell: Shell, argv: list[str]) -> Outcome | None:
+    _, command = split_options(shell, argv, "a")
+    if not command:
+        return None
+    return _wrapped(shell, command, program=True)
+
+
+def _command(shell: Shell, argv: list[str]) -> Outcome | None:
+    options, command = split_options(shell, argv)
+    if "v" in options or "V" in options:
+        shell.output.append(UNKNOWN)
+        return None
+    return _wrapped(shell, command) if command else None
+
+
+def _wrapped(shell: Shell, command: list[str], program: bool = False) -> Outcome:
+    trace = shell.trace
+    source = " ".join(command)
+    outer, trace.part = trace.part, shell.part
+    with trace:
+        outcome = run_program(shell, command, source) if program else dispatch(shell, command, source, False)
+    trace.part = outer
+    return outcome
+
+
+def _trap(shell: Shell, argv: list[str]) -> None:
+    options, operands = split_options(shell, argv)
+    if options or not operands:
+        shell.output.append(UNKNOWN)
+        return
+    script, *signals = operands
+    if (not signals and is_known(script)) or script in ("-", ""):
+        return
+    shell.traps.append(script)
+    if any(signal.upper() in _BETWEEN_COMMANDS or not is_known(signal) for signal in signals):
+        from tool_guard.shell.merging import same
+
+        state, source, jumps = shell.state, shell.source, len(shell.jumps)
+        ends = union(*_inside(shell, script, [state]))
+        del shell.jumps[jumps:]
+        shell.state, shell.source = state, source
+        changes = not all(same(end, state) for end in ends)
+        shell.note("opaque" if changes and signals != ["ERR"] else "unknown", "a trap that runs between commands")
+
+
+def run_traps(shell: Shell, states: States, start: int) -> None:
+    """Every trap that was set is taken to run at the end, even one that was later replaced."""
+    printed = len(shell.output)
+    done = set()
+    while len(shell.traps) > start:
+        script = shell.traps.pop()
+        if script not in done:
+            done.add(script)
+            shell.source = script
+            with shell.trace:
+                shell.evaluate(script, states or [shell.state])
+    shell.blur(printed)
+
+
+COMMANDS = {
+    "eval": _eval,
+    "source": _source,
+    ".": _source,
+    "exec": _exec,
+    "command": _command,
+    "builtin": _command,
+    "trap": _trap,
+}

@@ -1,0 +1,77 @@
+"""`test`, `[` and `[[`: they look at files, and some operators read their operands as code."""
+
+from __future__ import annotations
+
+from tool_guard.model import Part, is_known
+from tool_guard.shell.state import gap_of, union
+from tool_guard.shell.values import NUMBER, store
+from tool_guard.trace import Split
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tool_guard.shell.flow import Shell
+    from tool_guard.shell.parse_compound import Test
+    from tool_guard.shell.state import Outcome
+
+_ON_A_FILE = frozenset(f"-{letter}" for letter in "abcdefghkprsuwxGLNOS")
+_ON_TWO_FILES = ("-nt", "-ot", "-ef")
+_ON_NUMBERS = ("-eq", "-ne", "-lt", "-le", "-gt", "-ge")
+_BEFORE_A_TEST = ("!", "(", "&&", "||", "-a", "-o")
+
+
+def _test(shell: Shell, argv: list[str]) -> Outcome | None:
+    operands = argv[1:-1] if argv[0] == "[" else argv[1:]
+    _look(shell, operands)
+    # An unquoted gap may become `-v 'a[$(...)]'`, and so may two quoted ones side by side.
+    gaps = [not is_known(operand) and operand is not NUMBER for operand in operands]
+    pairs = any(gap and (gaps[at] or "[" in operands[at]) for at, gap in enumerate(gaps[:-1], 1))
+    if pairs or any(isinstance(operand, Split) for operand in operands):
+        shell.note("unknown", "a test whose operators cannot be worked out")
+    if argv[0] == "[" and argv[-1] != "]":
+        return None
+    return _decided(shell, operands)
+
+
+def _decided(shell: Shell, operands: list[str]) -> Outcome | None:
+    """Only whether known text is empty is worked out: that is what ends `while read line || [ -n "$line" ]`."""
+    if len(operands) != 2 or operands[0] not in ("-n", "-z") or not is_known(operands[1]):
+        return None
+    return ([shell.state], []) if bool(operands[1]) == (operands[0] == "-n") else ([], [shell.state])
+
+
+def _look(shell: Shell, operands: list[str]) -> None:
+    for at, operand in enumerate(operands[:-1]):
+        following = operands[at + 1]
+        if operand in _ON_TWO_FILES and at:
+            shell.touch("stat", operands[at - 1])
+            shell.touch("stat", following)
+        elif operand in ("-v", "-R") and not following.isidentifier():
+            from tool_guard.shell.arrays import read_reference
+
+            read_reference(shell, following)
+        elif operand in _ON_A_FILE and following and (not at or operands[at - 1] in _BEFORE_A_TEST):
+            shell.touch("stat", following)
+
+
+def run_test(shell: Shell, node: Test) -> Outcome:
+    from tool_guard.shell.expand import expand_value
+
+    before = shell.state
+    operands = [expand_value(shell, word) for word in node.words]
+    shell.trace.step(len(operands))
+    shell.part = Part(node.source, (), shell.trace.part)
+    _look(shell, operands)
+    for at, word in enumerate(node.words[1:-1], 1):
+        if word in _ON_NUMBERS:
+            from tool_guard.shell.arithmetic import calculate
+
+            calculate(shell, operands[at - 1])
+            calculate(shell, operands[at + 1])
+        elif word == "=~":
+            store(shell, "BASH_REMATCH", gap_of(operands[at - 1]))
+    decided = _decided(shell, operands) if node.words[:1] == operands[:1] else None
+    states = union([shell.state], [before] if "&&" in node.words or "||" in node.words else [])
+    return decided or (states, states)
+
+
+COMMANDS = {"test": _test, "[": _test}

@@ -1,0 +1,140 @@
+"""Compound commands: conditions, cases and loops."""
+
+from __future__ import annotations
+
+from tool_guard.model import UNKNOWN
+from tool_guard.shell.alternatives import in_each
+from tool_guard.shell.commands import either
+from tool_guard.shell.expand import expand_value
+from tool_guard.shell.parse_compound import Calculation, Case, Coprocess, For, Function, If, Redirected, Test, While
+from tool_guard.shell.state import union
+from tool_guard.shell.values import NUMBER, assign
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    from tool_guard.shell.flow import Shell
+    from tool_guard.shell.state import Outcome, State, States
+
+
+def run_compound(shell: Shell, node: Any, states: States) -> Outcome:
+    written = len(shell.overwritten)
+    if type(node) in _ON_ALL_STATES:
+        outcome = _ON_ALL_STATES[type(node)](shell, node, states)
+    else:
+        outcome = for_each(shell, node.source, states, lambda: _ON_EACH_STATE[type(node)](shell, node))
+    shell.settle(written)
+    return outcome
+
+
+def for_each(shell: Shell, source: str, states: States, run: Callable[[], Outcome]) -> Outcome:
+    """Run something that expands words, and so works on `shell.state`."""
+
+    def run_in(state: State) -> Outcome:
+        shell.state, shell.source = state, source
+        readers = len(shell.readers)
+        outcome = run()
+        if len(shell.readers) > readers:
+            from tool_guard.shell.redirects import feed_readers
+
+            feed_readers(shell, readers, UNKNOWN)
+        return outcome
+
+    return in_each(shell, states, run_in)
+
+
+def _if(shell: Shell, node: If, states: States) -> Outcome:
+    outcome: Outcome = [], []
+    taken: States = []
+    untaken = states
+    for condition, body in node.branches:
+        chosen, untaken = shell.branch(condition, untaken, taken or ([] if untaken else states))
+        outcome = either(outcome, shell.branch(body, chosen, union(taken, untaken) or ([] if chosen else states)))
+        taken = union(taken, chosen)
+    if node.otherwise is None:
+        return either(outcome, (untaken, []))
+    return either(outcome, shell.branch(node.otherwise, untaken, taken or ([] if untaken else states)))
+
+
+def _case(shell: Shell, node: Case, states: States) -> Outcome:
+    def expand() -> Outcome:
+        expand_value(shell, node.subject)
+        before = shell.state
+        for patterns, _, _ in node.arms:
+            shell.trace.step(len(patterns))
+            for pattern in patterns:
+                expand_value(shell, pattern)
+        return union([before], [shell.state]), []
+
+    states = union(*for_each(shell, node.source, states, expand))
+    outcome: Outcome = [], []
+    falling: States = []
+    for _, body, falls in node.arms:
+        ended = shell.branch(body, union(states, falling), states)
+        outcome = either(outcome, ended)
+        falling = union(falling, union(*ended)) if falls else falling
+    has_default = any(_is_star(pattern) for patterns, _, _ in node.arms for pattern in patterns)
+    return outcome if has_default else either(outcome, (states, []))
+
+
+def _is_star(pattern: Any) -> bool:
+    pieces = getattr(pattern, "pieces", None)
+    return pieces == ["*"] and type(pieces[0]) is str
+
+
+def _while(shell: Shell, node: While, states: States) -> Outcome:
+    from tool_guard.shell.loops import run_while
+
+    return run_while(shell, node, states)
+
+
+def _for(shell: Shell, node: For) -> Outcome:
+    from tool_guard.shell.loops import run_for
+
+    return run_for(shell, node)
+
+
+def _redirected(shell: Shell, node: Redirected) -> Outcome:
+    from tool_guard.shell.redirects import run_redirected
+
+    return run_redirected(shell, node.redirects, lambda: shell.execute(node.body, [shell.state]))
+
+
+def _test(shell: Shell, node: Test) -> Outcome:
+    from tool_guard.shell.builtins.testing import run_test
+
+    return run_test(shell, node)
+
+
+def _calculation(shell: Shell, node: Calculation) -> Outcome:
+    from tool_guard.shell.arithmetic import calculate_pieces
+
+    calculate_pieces(shell, node.pieces)
+    states = [shell.state]
+    return states, states
+
+
+def _function(shell: Shell, node: Function) -> Outcome:
+    from tool_guard.shell.functions import define
+
+    return define(shell, node)
+
+
+def _coprocess(shell: Shell, node: Coprocess) -> Outcome:
+    shell.capture(node.body, [shell.state.but(inputs={**shell.state.inputs, 0: UNKNOWN})])
+    assign(shell, node.name, {0: NUMBER, 1: NUMBER})
+    assign(shell, f"{node.name}_PID", NUMBER)
+    return [shell.state], []
+
+
+_ON_ALL_STATES: dict[type, Callable[[Shell, Any, States], Outcome]] = {If: _if, Case: _case, While: _while}
+_ON_EACH_STATE: dict[type, Callable[[Shell, Any], Outcome]] = {
+    For: _for,
+    Redirected: _redirected,
+    Test: _test,
+    Calculation: _calculation,
+    Function: _function,
+    Coprocess: _coprocess,
+}

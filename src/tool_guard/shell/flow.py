@@ -1,0 +1,260 @@
+"""Follows a script without running it: every branch is taken, and what cannot be known becomes a gap."""
+
+from __future__ import annotations
+
+from tool_guard.model import BELOW, FETCHED, MAX_COMMAND, UNKNOWN, LimitError, Part, is_known
+from tool_guard.shell.parser import parse
+from tool_guard.shell.reader import TOO_DEEP
+from tool_guard.shell.state import State, gap_of, joined, union
+from tool_guard.shell.syntax import Block, Chain, Pipeline, ShellSyntaxError, Simple
+from tool_guard.trace import Command
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tool_guard.shell.state import Outcome, States
+    from tool_guard.shell.syntax import Node
+    from tool_guard.trace import Trace
+
+COMMAND_STEPS = 5
+# The module under `builtins` that carries out each one. All other commands are programs.
+BUILTINS = {
+    name: module
+    for module, names in {
+        "printing": "echo printf",
+        "folders": "cd chdir pushd popd dirs pwd",
+        "declaring": "declare typeset local export readonly unset let",
+        "reading": "read mapfile readarray getopts",
+        "testing": "test [",
+        "running": "eval source . exec command builtin trap",
+        "leaving": "true false : exit logout return break continue wait",
+        "settings": "set shopt shift alias unalias hash enable umask ulimit",
+        "interactive": "type help times caller jobs fg bg disown suspend history fc bind complete compgen compopt",
+    }.items()
+    for name in names.split()
+}
+
+
+def run_script(script: str, command: Command, trace: Trace) -> str:
+    """Record what a new shell does with the script, and return what it prints. `command.argv` is `$0`, `$1`..."""
+    state = State(command.cwd, command.env, command.argv)
+    if command.stdin is not None:
+        state.inputs = {0: command.stdin}
+    shell = Shell(trace, state)
+    try:
+        if command.env or trace.part.argv:
+            from tool_guard.shell.startup import start
+
+            state = start(shell, script)
+        outcome = shell.evaluate(script, [state])
+        if shell.traps:
+            shell.finish(outcome, 0, 0)
+    except RecursionError:
+        raise LimitError(TOO_DEEP) from None
+    return joined(shell.output)
+
+
+class Shell:
+    """One shell process. `state`, `source` and `part` belong to the simple command that is being carried out."""
+
+    conditional = 0  # how many branches that may not be taken are open
+    loops = 0  # how many loops `break` could leave
+    unrolled = 1  # how many times the enclosing loops go through their bodies
+    capturing = 0  # how many pipes and substitutions take the output
+    last_argument = UNKNOWN
+    source = ""
+
+    def __init__(self, trace: Trace, state: State) -> None:
+        self.trace = trace
+        self.state = state
+        self.part = trace.part
+        self.output: list[str] = []
+        self.jumps: list[tuple[str, int, State]] = []  # exit, return, break or continue, and over how many loops
+        self.traps: list[str] = []
+        self.calls: list[str] = []
+        self.readers: list[tuple[Block, State, str]] = []  # each `>(...)` that waits for its input
+        self.maybe_unset: list[str] = []  # inherited variables that the command has asked about
+        self.overwritten: list[tuple[str, str]] = []  # files written in an open branch, with their earlier text
+
+    def note(self, kind: str, target: str) -> None:
+        """Record an effect of the shell's own syntax, which no rule about a command covers."""
+        trace = self.trace
+        outer, trace.part = trace.part, Part(self.source, (), trace.part)
+        trace.add(kind, target)
+        trace.part = outer
+
+    def note_code(self, text: str, kind: str, target: str) -> None:
+        """Record that text with gaps is run as code."""
+        if FETCHED in text:
+            self.note("remote-code", "run code that was just downloaded or decoded")
+        else:
+            self.note(kind, target)
+
+    def touch(self, kind: str, path: str, marks: tuple[str, ...] = ()) -> None:
+        trace = self.trace
+        outer, trace.part = trace.part, self.part
+        trace.touch(kind, path, self.state.cwd, marks)
+        trace.part = outer
+
+    def evaluate(self, script: str, states: States) -> Outcome:
+        if len(script) > MAX_COMMAND:
+            raise LimitError(f"a script is longer than the limit of {MAX_COMMAND:,} characters")
+        self.trace.step(len(script) // 16)
+        if not is_known(script) and not is_known(script.replace(BELOW, "")):
+            self.source = self.source or script
+            self.note_code(script, "opaque", "shell code that cannot be worked out")
+        try:
+            statements = parse(script).statements
+        except ShellSyntaxError as error:
+            from tool_guard.shell.salvage import salvage
+
+            return salvage(self, error, states)
+        return self.execute(statements[0], states) if len(statements) == 1 else self.sequence(statements, states)
+
+    def execute(self, node: Node, states: States) -> Outcome:
+        if type(node) is Simple:
+            state = states[0]
+            argv = node.plain
+            if argv and not node.redirects and len(states) == 1 and is_program(argv[0], state) and not state.inputs:
+                self.trace.step(COMMAND_STEPS)
+                self.output.append(self.trace.run(Command(argv, state.cwd, state.env), node.source))
+                self.last_argument = argv[-1]
+                return states, states
+            from tool_guard.shell.commands import run_simple
+
+            return run_simple(self, node, states)
+        if type(node) is Pipeline:
+            good, bad = self.pipeline(node.stages, states)
+            return (bad, good) if node.negated else (good, bad)
+        if type(node) is Chain:
+            return self.chain(node, states)
+        self.trace.step()
+        if type(node) is Block:
+            if node.forked:
+                self.subshell(Block(node.statements), states)
+                return states, states
+            with self.trace:
+                return self.sequence(node.statements, states)
+        from tool_guard.shell.control import run_compound
+
+        return run_compound(self, node, states)
+
+    def sequence(self, statements: list[Node], states: States) -> Outcome:
+        outcome = states, states
+        for index, statement in enumerate(statements):
+            outcome = self.execute(statement, states)
+            following = union(*outcome)
+            if not following:
+                self.unreached(statements[index + 1 :], states)
+                break
+            states = following
+        return outcome
+
+    def unreached(self, statements: list[Node], states: States) -> None:
+        """Code that seems unreachable is judged all the same, but leaves no state and prints nothing."""
+        jumps, printed = len(self.jumps), len(self.output)
+        self.conditional += 1
+        for statement in statements:
+            states = union(*self.execute(statement, states)) or states
+        self.conditional -= 1
+        del self.jumps[jumps:], self.output[printed:]
+
+    def branch(self, node: Node, states: States, others: States) -> Outcome:
+        """Run the node in `states`, while `others` go another way. Call `settle` where the ways meet again."""
+        if not states:
+            if others:
+                self.unreached([node], others)
+            return states, states
+        if not others:
+            return self.execute(node, states)
+        printed = len(self.output)
+        self.conditional += 1
+        outcome = self.execute(node, states)
+        self.conditional -= 1
+        self.blur(printed)
+        return outcome
+
+    def blur(self, start: int) -> None:
+        """What was printed from that point on may not be printed, or not just once."""
+        text = "".join(self.output[start:])
+        if text:
+            self.output[start:] = [f"{UNKNOWN}{text}{UNKNOWN}" if is_known(text) else gap_of(text)]
+
+    def settle(self, start: int) -> None:
+        """After a branch, a file that it wrote holds the new text or the old, so both are judged."""
+        self.last_argument = UNKNOWN
+        if len(self.overwritten) > start:
+            from tool_guard.shell.redirects import keep_both_texts
+
+            keep_both_texts(self, start)
+
+    def chain(self, node: Chain, states: States) -> Outcome:
+        start = len(self.overwritten)
+        good, bad = self.execute(node.first, states)
+        for on_success, command in node.rest:
+            if not good and not bad:
+                self.unreached([command], states)
+            elif on_success:
+                good, failed = self.branch(command, good, bad)
+                bad = union(bad, failed)
+            else:
+                passed, bad = self.branch(command, bad, good)
+                good = union(good, passed)
+        self.settle(start)
+        return good, bad
+
+    def pipeline(self, stages: list[Node], states: States) -> Outcome:
+        if len(stages) == 1:
+            return self.execute(stages[0], states)
+        state = states[0]
+        text = state.inputs.get(0)
+        after = states
+        for stage in stages:
+            if (
+                type(stage) is Simple
+                and (argv := stage.plain)
+                and not stage.redirects
+                and len(states) == 1
+                and is_program(argv[0], state)
+            ):
+                self.trace.step(COMMAND_STEPS)
+                text = self.trace.run(Command(argv, state.cwd, state.env, text), stage.source)
+            else:
+                from tool_guard.shell.commands import run_stage
+
+                first = stage is stages[0]
+                text, ends = run_stage(self, stage, states, None if first else text)
+                if stage is stages[-1]:  # zsh, and bash with `lastpipe`, run it in this shell
+                    after = union(states, ends)
+        self.output.append(text or "")
+        self.last_argument = UNKNOWN
+        return after, after
+
+    def subshell(self, node: Node, states: States) -> States:
+        """Returns the states in which the copy of the shell ends."""
+        jumps, traps, last_argument = len(self.jumps), len(self.traps), self.last_argument
+        outcome = self.execute(node, states)
+        self.finish(outcome, jumps, traps)
+        self.last_argument = last_argument
+        return union(*outcome)
+
+    def capture(self, node: Node, states: States) -> tuple[str, States]:
+        """A subshell whose output is returned, not printed."""
+        outer = self.output, self.state, self.source, self.part
+        self.output = output = []
+        self.capturing += 1
+        ends = self.subshell(node, states)
+        self.capturing -= 1
+        self.output, self.state, self.source, self.part = outer
+        return joined(output), ends
+
+    def finish(self, outcome: Outcome, jumps: int, traps: int) -> None:
+        """End a shell that began with that many jumps and traps pending."""
+        if len(self.traps) > traps:
+            from tool_guard.shell.builtins.running import run_traps
+
+            run_traps(self, union(union(*outcome), [state for _, _, state in self.jumps[jumps:]]), traps)
+        del self.jumps[jumps:]
+
+
+def is_program(name: str, state: State) -> bool:
+    return name not in BUILTINS and name not in state.functions and name not in state.aliases

@@ -1,0 +1,83 @@
+"""Functions and aliases."""
+
+from __future__ import annotations
+
+from tool_guard.model import UNKNOWN
+from tool_guard.shell.assignments import restored
+from tool_guard.shell.commands import dispatch, either
+from tool_guard.shell.escapes import quote
+from tool_guard.shell.state import union
+from tool_guard.trace import Split
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tool_guard.shell.flow import Shell
+    from tool_guard.shell.parse_compound import Function
+    from tool_guard.shell.state import Outcome, State
+
+_MAX_REENTRY = 2
+# Bash or zsh calls these without being told to.
+_HOOKS = ("command_not_found_handle", "command_not_found_handler", "chpwd", "zshexit", "precmd", "preexec")
+
+
+def define(shell: Shell, node: Function) -> Outcome:
+    state = shell.state
+    shell.trace.step(len(state.functions) // 16)
+    shell.state = state = state.but(functions={**state.functions, node.name: node})
+    if node.name in _HOOKS or node.name.startswith("TRAP"):
+        jumps, printed = len(shell.jumps), len(shell.output)
+        _call(shell, [node.name, Split(UNKNOWN)])
+        shell.blur(printed)
+        del shell.jumps[jumps:]
+    return [state], []
+
+
+def call_defined(shell: Shell, argv: list[str], source: str) -> Outcome:
+    state = shell.state
+    if argv[0] not in state.aliases:
+        return _call(shell, argv)
+    # Whether an alias is expanded depends on the shell and its options, so both are judged.
+    printed = len(shell.output)
+    aliased = _expand_alias(shell, argv)
+    shell.state = state
+    direct = _call(shell, argv) if argv[0] in state.functions else dispatch(shell, argv, source, False)
+    shell.blur(printed)
+    return either(aliased, direct)
+
+
+def _expand_alias(shell: Shell, argv: list[str]) -> Outcome:
+    state = shell.state
+    text, used = state.aliases[argv[0]], 1
+    while text[-1:] in (" ", "\t") and used < len(argv) and argv[used] in state.aliases:
+        text += state.aliases[argv[used]]
+        used += 1
+    others = {name: value for name, value in state.aliases.items() if name != argv[0]}
+    shell.trace.step(len(others) // 16)
+    with shell.trace:
+        good, bad = shell.evaluate(" ".join([text, *map(quote, argv[used:])]), [state.but(aliases=others)])
+    ends = [end.but(aliases={**state.aliases, **end.aliases}) for end in union(good, bad)]
+    return ends, ends
+
+
+def _call(shell: Shell, argv: list[str]) -> Outcome:
+    caller, name = shell.state, argv[0]
+    function = caller.functions[name]
+    if function is None or shell.calls.count(name) >= _MAX_REENTRY:
+        shell.note("opaque", f"the function {name}, which " + ("calls itself" if function else "cannot be worked out"))
+        shell.output.append(UNKNOWN)
+        return [caller], [caller]
+    jumps, loops = len(shell.jumps), shell.loops
+    shell.calls.append(name)
+    shell.loops = 0
+    state = caller.but(arguments=[*(caller.arguments[:1] or [UNKNOWN]), *argv[1:]], saved={})
+    good, bad = shell.execute(function.body, [state])
+    shell.loops = loops
+    shell.calls.pop()
+    returned = union([], [end for kind, _, end in shell.jumps[jumps:] if kind == "return"])
+    shell.jumps[jumps:] = [jump for jump in shell.jumps[jumps:] if jump[0] != "return"]
+    passed = [_back_in(caller, end) for end in union(good, returned)]
+    return passed, passed if bad is good else [_back_in(caller, end) for end in union(bad, returned)]
+
+
+def _back_in(caller: State, end: State) -> State:
+    return restored(end, end.saved or {}).but(arguments=caller.arguments, saved=caller.saved)

@@ -1,0 +1,163 @@
+"""The operators of `${...}` that cut, replace or transform a value."""
+
+from __future__ import annotations
+
+from tool_guard.model import BELOW, MAX_COMMAND, LimitError, is_known
+from tool_guard.shell.escapes import decode, quote
+from tool_guard.shell.expand import QUOTED, expand_pattern, expand_text, runs_of
+from tool_guard.shell.patterns import Pattern
+from tool_guard.shell.state import gap_of
+from tool_guard.shell.values import is_several
+from tool_guard.trace import Split
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from tool_guard.shell.flow import Shell
+    from tool_guard.shell.parameters import Found
+    from tool_guard.shell.parse_dollar import Parameter
+    from tool_guard.shell.syntax import Piece
+
+    Change = Callable[[str], str]
+
+_CASES: dict[str, Change] = {"^": str.upper, ",": str.lower, "~": str.swapcase}
+_TRANSFORMS: dict[str, Change] = {
+    "U": str.upper,
+    "L": str.lower,
+    "u": lambda text: text[:1].upper() + text[1:],
+    "Q": lambda text: quote(text) if quote(text) != text else f"'{text}'",
+    "E": lambda text: decode(text, "string")[0].partition("\0")[0],
+}
+
+
+def operate(shell: Shell, parameter: Parameter, found: Found) -> Found:
+    operator = parameter.operator
+    if operator == ":":
+        return _slice(shell, parameter, found)
+    change = _CHANGES.get(operator[0], _change_case)(shell, operator, parameter.operand)
+    if not isinstance(found, list):
+        return None if found is None else change(found)
+    shell.trace.step(len(found))
+    return [type(text)(change(text)) if is_several(text) else change(text) for text in found]
+
+
+def _split_at(pieces: list[Piece], letter: str, skip: int = 0) -> tuple[list[Piece], list[Piece] | None]:
+    for index, piece in enumerate(pieces):
+        if type(piece) is str and (at := piece.find(letter, 0 if index else skip)) >= 0:
+            return [*pieces[:index], piece[:at]], [piece[at + 1 :], *pieces[index + 1 :]]
+    return pieces, None
+
+
+def _slice(shell: Shell, parameter: Parameter, found: Found) -> Found:
+    from tool_guard.shell.arithmetic import calculate_pieces
+
+    first, second = _split_at(parameter.operand, ":")
+    if any(type(piece) is str and "?" in piece for piece in first):  # the colon belongs to `a ? b : c`
+        shell.note("unknown", "a conditional offset")
+    offset = calculate_pieces(shell, first)
+    length = None if second is None else calculate_pieces(shell, second)
+    if found is None:
+        return None
+    if isinstance(found, list):
+        found = [*shell.state.arguments[:1], *found] if parameter.name in ("@", "*") else found
+        array = shell.state.variables.get(parameter.name)
+        sparse = isinstance(array, dict) and set(array) != set(range(len(array)))
+        if sparse or not is_known(offset + (length or "")) or any(map(is_several, found)):
+            return [Split(gap_of(*found))]
+    elif not (found + offset + (length or "")).isascii():
+        return gap_of(found)
+    start = int(offset) + (len(found) if offset[0] == "-" else 0)
+    if start < 0:
+        return found[:0]
+    return found[start:] if length is None else found[start : int(length) + (0 if length[0] == "-" else start)]
+
+
+def _remove(shell: Shell, operator: str, operand: list[Piece]) -> Change:
+    typed = expand_pattern(shell, operand)
+    backwards = operator[0] == "%"
+    pattern = Pattern(typed, backwards=backwards)
+
+    def change(text: str) -> str:
+        if not is_known(text + typed) or not pattern.exact:
+            if backwards and BELOW in text and is_known(typed) and "/" not in typed and len(operator) == 1:
+                return text.partition(BELOW)[0] + BELOW + "*"
+            return gap_of(text)
+        shell.trace.step(len(text) // 16 + len(typed))
+        ends = pattern.ends(text[::-1] if backwards else text)
+        count = ends[-1 if len(operator) == 2 else 0] if ends else 0
+        return text[: len(text) - count] if backwards else text[count:]
+
+    return change
+
+
+def _replace(shell: Shell, operator: str, operand: list[Piece]) -> Change:
+    sought, replacement = _split_at(operand, "/", skip=operator == "//")
+    typed = expand_pattern(shell, sought)
+    runs = runs_of(shell, replacement or [])
+    new = "".join([text for text, _ in runs])
+    # From bash 5.2 on, an unquoted `&` stands for the match. A pattern that was expanded may bring its own anchor.
+    unsure = any(kind != QUOTED and ("&" in text or "\\" in text) for text, kind in runs)
+    unsure = unsure or (operator == "/" and typed[:1] in ("#", "%"))
+    pattern = Pattern(typed, "nocasematch" in shell.state.options, backwards=operator == "/%")
+
+    def change(text: str) -> str:
+        if not is_known(text + typed) or not pattern.exact or unsure:
+            return gap_of(text, new)
+        shell.trace.step(len(text) // 16 + len(typed))
+        if operator in ("/#", "/%"):
+            ends = pattern.ends(text if operator == "/#" else text[::-1])
+            if not ends:
+                return text
+            return new + text[ends[-1] :] if operator == "/#" else text[: len(text) - ends[-1]] + new
+        return _replace_matches(shell, pattern, text, new, operator == "//") if typed else text
+
+    return change
+
+
+def _replace_matches(shell: Shell, pattern: Pattern, text: str, new: str, every: bool) -> str:
+    if not text:
+        return new if pattern.matches("") else ""
+    kept: list[str] = []
+    done = at = 0
+    scans = None in pattern.tests  # with a `*`, each attempt may run to the end
+    while at < len(text):
+        shell.trace.step(1 + (len(text) - at if scans else len(pattern.tests)) // 32)
+        ends = pattern.ends(text, at)
+        if not ends or ends[-1] == at:
+            at += 1
+            continue
+        kept += [text[done:at], new]
+        done = at = ends[-1]
+        if len(kept) * len(new) > 2 * MAX_COMMAND:
+            raise LimitError(f"a word expands to more than the limit of {MAX_COMMAND:,} characters")
+        if not every:
+            break
+    return "".join(kept) + text[done:]
+
+
+def _change_case(shell: Shell, operator: str, operand: list[Piece]) -> Change:
+    typed = expand_pattern(shell, operand)
+    pattern = Pattern(typed or "?")
+    convert = _CASES.get(operator[0])
+
+    def change(text: str) -> str:
+        if convert is None or not (text + typed).isascii() or not pattern.exact or (operand and not typed):
+            return gap_of(text)
+        shell.trace.step(len(text) // 4)
+        count = len(text) if len(operator) == 2 else 1
+        return "".join([convert(one) if pattern.matches(one) else one for one in text[:count]]) + text[count:]
+
+    return change
+
+
+def _transform(shell: Shell, operator: str, operand: list[Piece]) -> Change:
+    letter = expand_text(shell, operand)
+    if letter == "P":
+        from tool_guard.shell.attributes import expand_prompt
+
+        return lambda text: expand_prompt(shell, text)
+    return lambda text: _TRANSFORMS[letter](text) if letter in _TRANSFORMS and text.isascii() else gap_of(text)
+
+
+_CHANGES = {"#": _remove, "%": _remove, "/": _replace, "@": _transform}

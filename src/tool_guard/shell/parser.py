@@ -1,0 +1,183 @@
+"""A strict parser for bash: lists, pipelines and simple commands. What it does not model, it refuses."""
+
+from __future__ import annotations
+
+from tool_guard.model import LimitError
+from tool_guard.shell.reader import END, TOO_DEEP, Reader
+from tool_guard.shell.syntax import Block, Chain, Pipeline, ShellSyntaxError, Simple
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tool_guard.shell.parse_assignment import Assignment
+    from tool_guard.shell.parse_redirect import Redirect
+    from tool_guard.shell.syntax import AnyWord, Node
+
+__all__ = ["Parser", "ShellSyntaxError", "parse"]
+
+MAX_COMMANDS = 100_000
+CLOSERS = frozenset(["then", "elif", "else", "fi", "do", "done", "esac", "}"])
+OPENERS = frozenset(["if", "while", "until", "for", "select", "case", "{", "[[", "function", "coproc"])
+RESERVED = CLOSERS | OPENERS | {"in", "]]", "!"}
+DECLARERS = frozenset(["declare", "typeset", "local", "export", "readonly"])
+
+
+def parse(text: str) -> Block:
+    """Raises ShellSyntaxError, or LimitError for a script that is too deep or too long."""
+    parser = Parser(text, -1)
+    script = Block([])
+    starts = [0]
+    try:
+        if END in text:
+            raise parser.error("a NUL character", parser.text.find(END))
+        parser.block(script, starts)
+        if parser.text[parser.at] != END:
+            raise parser.unexpected()
+    except ShellSyntaxError as error:
+        error.before = script
+        error.rest = parser.source(starts[0], len(parser.text) - 1)
+        raise
+    except RecursionError:
+        raise LimitError(TOO_DEEP) from None
+    return script
+
+
+class Parser(Reader):
+    __slots__ = ()
+
+    def block(self, block: Block | None = None, reached: list[int] | None = None) -> Block:
+        """Read statements up to something that closes them. `reached` is told where the last whole one ends."""
+        self.descend()
+        block = block or Block([])
+        text = self.text
+        while True:
+            letter = self.skip_lines()
+            if reached:
+                reached[0] = self.at
+            if letter in "\0)" or (letter == ";" and text[self.at + 1] in ";&"):
+                break
+            head = self.peek()
+            if head in CLOSERS:
+                break
+            node = self.pipeline(head)
+            letter = text[self.at]
+            if letter in "&|" and text[self.at + 1] == letter:
+                node = self.chain(node)
+                letter = text[self.at]
+            block.statements.append(Block([node], forked=True) if letter == "&" else node)
+            if letter == "&" or (letter == ";" and text[self.at + 1] not in ";&"):
+                self.at += 1
+            elif letter not in "\n#":
+                if reached:
+                    reached[0] = self.at
+                break
+        self.depth -= 1
+        return block
+
+    def chain(self, first: Node) -> Chain:
+        rest = []
+        while (operator := self.text[self.at : self.at + 2]) in ("&&", "||"):
+            self.at += 2
+            self.skip_lines()
+            rest.append((operator == "&&", self.pipeline(self.peek())))
+        return Chain(first, rest)
+
+    def pipeline(self, head: str) -> Node:
+        negated = False
+        if head in ("!", "time"):
+            from tool_guard.shell.parse_compound import read_prefixes
+
+            negated = read_prefixes(self)
+            if self.text[self.at] in "\n;#\0":
+                return Block([])
+            head = self.peek()
+        text = self.text
+        stages = [self.command(head)]
+        while text[self.at] == "|" and text[self.at + 1] != "|":
+            self.at += 1
+            if text[self.at] == "&":
+                from tool_guard.shell.parse_compound import with_errors
+
+                stages[-1] = with_errors(stages[-1])
+                self.at += 1
+            self.skip_lines()
+            stages.append(self.command(self.peek()))
+        return Pipeline(stages, negated) if negated or len(stages) > 1 else stages[0]
+
+    def command(self, head: str) -> Node:
+        """Read one command, whose first token is `head`, and the blanks after it."""
+        self.commands += 1
+        if self.commands > MAX_COMMANDS:
+            raise LimitError(f"the script holds more than the limit of {MAX_COMMANDS:,} commands")
+        if head in RESERVED or self.text[self.at] == "(":
+            from tool_guard.shell.parse_compound import read_compound
+
+            return read_compound(self, head)
+        return self.simple(head)
+
+    def simple(self, head: str) -> Node:
+        text = self.text
+        start = at = end = self.at
+        assignments: list[Assignment] = []
+        words: list[AnyWord | Assignment] = []
+        redirects: list[Redirect] = []
+        plain = True
+        may_assign = "=" in head or "[" in head or head in DECLARERS
+        while True:
+            letter = text[at]
+            if letter in " \t":
+                at += 1
+                continue
+            if letter in "\0\n|;)#" or (letter == "&" and text[at + 1] != ">"):
+                break
+            if not may_assign:
+                stop = self.in_run.find(1, at)
+                if text[stop] not in "\0\n|;":
+                    stop = text.rfind(" ", at, stop)
+                if stop > at and letter != "=":
+                    run = text[at:stop].partition(" =")[0]
+                    words += run.split()
+                    end = at + len(run.rstrip())
+                    at += len(run)
+                    may_assign = stop > at  # so that the rest is not searched again for each word
+                    continue
+            self.at = at
+            if letter == "(":
+                from tool_guard.shell.parse_compound import read_function
+
+                if len(words) != 1 or assignments or redirects:
+                    raise self.unexpected()
+                return read_function(self, text[start:end])
+            if (letter in "<>&" and text[at + 1] != "(") or (letter in "0123456789{" and self.names_descriptor()):
+                from tool_guard.shell.parse_redirect import read_redirect
+
+                read_redirect(self, redirects)
+                may_assign = may_assign or not words
+            elif may_assign and (assignment := self.assignment(words, bool(assignments and redirects))):
+                (words if words else assignments).append(assignment)
+                plain = False
+            else:
+                word = self.word()
+                words.append(word)
+                plain = plain and type(word) is str
+            at = end = self.at
+        self.at = at
+        if end == start:
+            raise self.unexpected()
+        return Simple(assignments, words, redirects, self.source(start, end), words if plain and words else None)  # type: ignore[arg-type]
+
+    def assignment(self, words: list[AnyWord | Assignment], after_redirect: bool) -> Assignment | None:
+        if words and words[0] not in DECLARERS:
+            return None
+        from tool_guard.shell.parse_assignment import read_assignment
+
+        return read_assignment(self, spaced=not words and not after_redirect)
+
+    def names_descriptor(self) -> bool:
+        """Whether the `2` of `2>` or the `{name}` of `{name}>` is next."""
+        token = self.peek()
+        after = self.at + len(token)
+        if self.text[after] not in "<>" or self.text[after + 1] == "(" or not token.isascii():
+            return False
+        if token.isdigit():
+            return len(token) < 10
+        return token[0] == "{" and token[-1] == "}" and token[1:-1].partition("[")[0].isidentifier()
