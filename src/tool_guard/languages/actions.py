@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tool_guard.languages.values import Ref, choices, combinations, either, gap, texts
 from tool_guard.model import BELOW, FETCHED, UNKNOWN, is_known
-from tool_guard.trace import Command, Content, content_of
+from tool_guard.trace import MAX_SCRIPT, Command, Content, content_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -49,6 +49,12 @@ class Actions:
         self.proved = True
         self.touches = 0
         self.seen: dict[object, str] = {}
+
+    def fits(self, text: str) -> bool:
+        """A syntax tree takes up to a thousand times the memory of its text, so that there is a limit."""
+        if len(text) > MAX_SCRIPT:
+            self.add("opaque", f"{self.language} code longer than the limit of {MAX_SCRIPT // 1024} KB")
+        return len(text) <= MAX_SCRIPT
 
     def finish(self, text: str) -> None:
         if not is_known(text):

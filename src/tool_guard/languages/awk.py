@@ -117,11 +117,12 @@ def _ends_value(token: str) -> bool:
 
 
 class _Program:
-    __slots__ = ("constants", "tokens")
+    __slots__ = ("constants", "is_uncertain", "tokens")
 
     def __init__(self, tokens: Sequence[str]) -> None:
         self.tokens = ["\n", *tokens, "\n", "\n", "\n"]
         self.constants: dict[str, str] = {}
+        self.is_uncertain = False  # a name was assigned twice, or on a condition
 
     def effects(self) -> Iterator[tuple[str, str, str]]:
         """Each is a kind, a target and, for a command, its input."""
@@ -155,15 +156,22 @@ class _Program:
             elif token == "system":
                 yield from self._each("shell", at + 2, 1)
             elif token == "=" and tokens[at - 1][0] in _NAME:
-                self.constants[tokens[at - 1]] = self._text(at + 1, 1, {})
+                name = tokens[at - 1]
+                if name in self.constants or tokens[at - 2] not in ("{", ";", "\n"):
+                    self.is_uncertain = True
+                self.constants[name] = self._text(at + 1, 1, {})
             elif token in ("@", "ARGV", "SYMTAB", "extension"):
                 yield from self._indirect(at)
 
     def _each(self, kind: str, at: int, direction: int, stdin: str = "") -> Iterator[tuple[str, str, str]]:
         """A variable may hold what was last assigned to it, or anything else."""
-        for known in ({}, self.constants):
-            text = self._text(at, direction, known)
-            yield "write" if kind == "shell" and text.startswith("/inet") else kind, text, stdin
+        likely, any_text = self._text(at, direction, self.constants), self._text(at, direction, {})
+        kind = "write" if likely.startswith("/inet") else kind
+        yield kind, likely, stdin
+        if kind == "shell" and likely != any_text and not self.is_uncertain:  # as in `cmd = "date"; cmd | getline`
+            yield "unknown", "a command that awk keeps in a variable", ""
+        else:
+            yield kind, any_text, stdin
 
     def _text(self, at: int, direction: int, known: dict[str, str]) -> str:
         """The concatenation that starts (or, going backwards, ends) at a token."""
@@ -173,9 +181,13 @@ class _Program:
         for position in range(at, at + direction * _LONGEST_EXPRESSION, direction):
             token = self.tokens[position]
             if token in ("\n", ";", "{", "}") or (not depth and token in (closer, "|", "|&", ">", "<", "&&", "||")):
+                if token in (">", "<", "&&", "||") and self.tokens[at - 1] in (">", ">>"):
+                    return UNKNOWN  # mawk takes the result of the comparison as the name
                 break
             depth += (token == opener) - (token == closer)
-            if token in ("?", ",") or (token == "(" and _ends_value(self.tokens[position - 1]) and direction > 0):
+            if token in ("?", ",", "==", "!=", ">=", "<=", "~", "in") or (
+                token == "(" and _ends_value(self.tokens[position - 1]) and direction > 0
+            ):
                 return self._formatted(at) if not pieces[1:] else UNKNOWN
             if token[0] == '"' or token not in "()":
                 pieces.append(token[1:] if token[0] == '"' else known.get(token, UNKNOWN))

@@ -93,10 +93,7 @@ def _is_range(line: str) -> bool:
 
 def _add_names(line: str, section: _Section) -> None:
     if line.startswith("diff"):
-        pair = line.removeprefix("diff --git ")
-        middle = len(pair) // 2
-        halves = [pair[:middle], pair[middle + 1 :]] if pair[middle : middle + 1] == " " else pair.split(" ", 1)
-        section.names += [_unquoted(half) for half in halves]
+        section.names += [_unquoted(name) for name in _both_names(line.removeprefix("diff --git "))]
         return
     rest = line[6 if line.startswith("Index:") else 4 :].strip(" ")
     name = _unquoted(rest.partition("\t")[0].rstrip(" "))
@@ -106,6 +103,15 @@ def _add_names(line: str, section: _Section) -> None:
     elif name:
         # With no tab after the name, patch ends it at the first space and git does not.
         section.names += [name] if "\t" in rest or rest[0] == '"' else [name, name.split()[0] if name.strip() else name]
+
+
+def _both_names(pair: str) -> list[str]:
+    """Names may hold spaces, so that the likeliest place to cut comes first."""
+    middle = len(pair) // 2
+    if pair[middle : middle + 1] == " " and pair[:middle].endswith(pair[middle:].partition("/")[2]):
+        return [pair[:middle], pair[middle + 1 :]]
+    cut = next((at + (sign[0] == '"') for sign in (' "', '" ', " b/", " ") if (at := pair.find(sign)) >= 0), len(pair))
+    return [pair[:cut], pair[cut + 1 :]]
 
 
 def _unquoted(name: str) -> str:
@@ -129,14 +135,15 @@ def _stripped(name: str, level: int | None) -> list[str]:
 
 
 def _record(section: _Section, level: int | None, cwd: str, trace: Trace) -> None:
+    done = {""}
     for key, name in section.whole:
         kind, marks = _WHOLE_NAMES[key]
         for path in _stripped(_unquoted(name), max((level or 1) - 1, 0)):
             trace.touch(kind, path, cwd, marks)
-    if section.whole and not section.has_hunk:
-        return
-    for path in dict.fromkeys(path for name in section.names for path in _stripped(name, level) if path):
-        content = "".join(section.added)
+            done |= {path} if kind != "copy" or not section.has_hunk else set()
+    content = "".join(section.added)
+    # After a rename the other names still count: git goes by the lines above, but patch goes by these.
+    for path in dict.fromkeys(path for name in section.names for path in _stripped(name, level) if path not in done):
         if section.is_deleted:
             trace.touch("delete", path, cwd)
         elif section.is_link:

@@ -1,4 +1,8 @@
-"""Commands of ed, ex and vim. Each line is judged as a command, even one that may be text being inserted."""
+"""Commands of ed, ex and vim.
+
+An insert at an address that does not exist fails, and its text is then run. So a line of text that would write, read
+or start something counts too.
+"""
 
 from __future__ import annotations
 
@@ -47,12 +51,9 @@ class _Editor:
         self.trace = trace
         self.files = list(command.argv[1:])
         self.is_inserting = False
-        self.is_sure = True  # an insert at an address that does not exist fails, and its text is then run
 
     def line(self, line: str) -> None:
-        if self.is_inserting and (line == "." or self.is_sure):
-            self.is_inserting = line != "."
-            return
+        self.is_inserting = self.is_inserting and line != "."
         for _ in range(_MOST_COMMANDS):
             if not line.strip():
                 return
@@ -74,10 +75,11 @@ class _Editor:
         if meaning == "shell":
             self._shell(rest)
             return ""
-        if meaning == "insert" and not self.is_inserting:
-            self.is_inserting, self.is_sure = True, address.strip() in ("", "$") and name[0] == "a" and not rest
-        elif self.is_inserting or name == '"':
+        if self.is_inserting or name == '"':
             return ""
+        if meaning == "insert":
+            self.is_inserting = True
+            self.trace.add("run", "an editor script that inserts text")
         elif meaning == "opaque":
             self._expression(f"the editor command {name}", rest)
         elif not meaning and (name not in ("set", "se") or _OPTIONS_THAT_RUN.search(rest)):

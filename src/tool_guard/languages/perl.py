@@ -67,7 +67,7 @@ _MAGIC = re.compile(
 
 class _Lexer(HeredocLexer):
     EMBEDS = "$@"
-    BEFORE_VALUE = _KEYWORDS | words("split grep map join print say push unlink")
+    BEFORE_VALUE = words("if elsif unless while until and or not return split grep map join print say push unlink")
 
     def special(self, tokens: list[Token]) -> Token | None:
         letter = self.text[self.at]

@@ -74,7 +74,7 @@ _PERCENT = re.compile(r"%[qQwWixr]?(?=[^\w\s=])")
 _GLOBAL = re.compile(r"\$(?:\w++|[^\s\w])")
 _SYMBOL = re.compile(r"(?<![:\w]):[A-Za-z_]\w*+[?!]?")
 _FLAGS = re.compile(r"[a-z]*+")
-_MAGIC = re.compile(r"ARGV|\$[*<:-]|^=begin|__END__|\?[^\s\w]|\\[cCM]|\\\n", re.MULTILINE)
+_MAGIC = re.compile(r"ARGV|\$[*<:-]|^=begin|__END__|\?[^\s\w]|:[/%`<]|\\[cCM]|\\\n", re.MULTILINE)
 
 
 class _Lexer(HeredocLexer):

@@ -30,7 +30,7 @@ class Ref:
     __slots__ = ("name", "subject")
 
     def __init__(self, name: str, subject: Value = UNKNOWN) -> None:
-        self.name = name if len(name) <= MAX_NAME else f"{name[: MAX_NAME // 2]}.{name[-MAX_NAME // 2 :]}"
+        self.name = (name or UNKNOWN) if len(name) <= MAX_NAME else f"{name[: MAX_NAME // 2]}.{name[-MAX_NAME // 2 :]}"
         self.subject = subject
 
 

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 OWN_FUNCTION = Ref("a function of the code's own")
 ITERATORS = (".forEach", ".each", ".map", ".flatMap", ".filter", ".select", ".reject", ".some", ".every", ".find")
+_MOST_ASSIGNED = 100_000
 _END: Token = ("end", "")
 _SEPARATORS = (",", ";")
 _ALTERNATIVES = ("||", "??", "&&", "//", "?", ":")
@@ -64,6 +65,7 @@ class Walker:
         self.used: set[str] = set()
         self.is_stale = False  # a name changed after it was used
         self.trusts_variables = False
+        self.assigned = 0
         self.handed: Value = UNKNOWN  # what a callback or a block is given
 
     @classmethod
@@ -72,13 +74,13 @@ class Walker:
         try:
             walker.follow(text.removeprefix("\ufeff"))
         except (TooHardError, RecursionError):
-            walker.actions.add("opaque", f"{cls.LANGUAGE} code that is too deeply nested or too broken to follow")
+            walker.actions.add("opaque", f"{cls.LANGUAGE} code that is too tangled or too broken to follow")
         # What changes a string or a list in place is not followed, so that a path from a variable is not certain.
         walker.require(not (walker.trusts_variables and walker.actions.touches))
         walker.actions.finish(text)
 
     def follow(self, text: str) -> None:
-        lexer = self.LEXER(text)
+        lexer = self.LEXER(text if self.actions.fits(text) else "")
         tokens = lexer.group()
         self.require(lexer.is_sure)
         self.values(tokens)
@@ -168,6 +170,9 @@ class Walker:
         if kind == "name":
             self.is_stale = self.is_stale or inside in self.used
             self.variables[inside] = either([self.variables.get(inside, value), value])
+            self.assigned += len(choices(self.variables[inside]))
+            if self.assigned > _MOST_ASSIGNED:
+                raise TooHardError
         elif kind in ("(", "["):
             self.require(all(token[0] == "name" or token == ("sign", ",") for token in inside))
             for index, token in enumerate(inside):
@@ -312,7 +317,8 @@ class Walker:
         if "*" in places:
             start = places.index("*")
             rest = [one for argument in arguments[start:] or [self.handed] for one in _flat(argument)]
-            return either([self.actions.perform(verb, callee.name, [*arguments[:start], one]) for one in rest])
+            leading = [*arguments, UNKNOWN][:start]
+            return either([self.actions.perform(verb, callee.name, [*leading, one]) for one in rest])
         picked = [(int(position), default) for position, _, default in (place.partition("=") for place in places)]
         values = [arguments[at] if at < len(arguments) else default or UNKNOWN for at, default in picked]
         return self.actions.perform(verb, callee.name, values)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from tool_guard.languages.python import names
 from tool_guard.languages.python.library import call_library, call_method
 from tool_guard.languages.python.syntax import with_gaps
+from tool_guard.languages.python.tables import PURE
 from tool_guard.languages.values import MAX_CHOICES, Ref, choices, either, element, gap, joined, joined_path, texts
 from tool_guard.model import UNKNOWN, is_known
 
@@ -186,10 +187,11 @@ class Expressions:
             if type(one) is Function:
                 one.escaped = True
             elif type(one) is Ref and one.name not in ("file", "sys.stdout", "sys.stderr", "sys.stdin"):
-                if not names.is_pure(one.name):
+                is_pure, is_described = names.is_pure(one.name), names.is_described(one.name)
+                if not is_pure or (is_described and one.name[0] == "."):
                     self.actions.proved = False
-                if names.is_described(one.name) and one.name not in names.ONLY_WHEN_CALLED:
-                    call_library(self, one, [], {})
+                if is_described and one.name not in PURE and one.name not in names.ONLY_WHEN_CALLED:
+                    self.call(one, [], {})
 
     def define(self, node: Node) -> Function:
         declared = node.args

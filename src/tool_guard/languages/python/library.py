@@ -156,6 +156,16 @@ class Call:
     def first(self) -> Value:
         return either([self.walk.each(self.get(0, "")), *self.arguments[1:]])
 
+    def kind(self) -> Value:
+        """A class can be called, and that of an open file opens another."""
+        return Ref("type()")
+
+    def printed(self) -> Value:
+        file = self.keywords.get("file")
+        if type(file) is Ref and file.name == "file":
+            self.actions.perform("append", self.name, [file.subject, joined([*self.arguments, "\n"], " ")])
+        return UNKNOWN
+
     def letter(self) -> Value:
         code = self.get(0, "")
         return chr(code) if type(code) is int and 0 <= code < 128 else UNKNOWN

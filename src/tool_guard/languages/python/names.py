@@ -34,7 +34,8 @@ HARMLESS_IMPORTS = PURE_MODULES | words(
 )
 SPECIAL_BUILTINS = words("open exec eval compile getattr __import__")
 # These are handed around far more often than they are called by whoever gets them.
-ONLY_WHEN_CALLED = words("str list tuple set sorted getattr compile pathlib.Path open dict")
+ONLY_WHEN_CALLED = words("getattr compile open .open .replace .rename .touch")
+_CHANGES_ARGUMENTS = ("shuffle", "update_wrapper", "wraps")
 _LONGEST_LIST = 256
 _FOLDER_ENTRIES = 5_000
 
@@ -44,13 +45,13 @@ def module(name: str) -> Ref:
 
 
 def is_described(name: str) -> bool:
-    return name in CALLS or (name[0] == "." and name not in (".join", ".format") and not is_pure(name))
+    return name in CALLS
 
 
 def is_pure(name: str) -> bool:
     """Whether using it can do nothing but compute and print."""
     owner, dot, last = name.rpartition(".")
-    if name in PURE or (owner in PURE_MODULES and not last.startswith("_") and last != "shuffle"):
+    if name in PURE or (owner in PURE_MODULES and not last.startswith("_") and last not in _CHANGES_ARGUMENTS):
         return True
     if not dot:
         return name.endswith(("Error", "Exception", "Warning"))
@@ -75,7 +76,7 @@ def is_shadowed(actions: Actions) -> bool:
             return True
         for name, _ in entries:
             stem, dot, _ = name.partition(".")
-            if stem not in sys.stdlib_module_names:
+            if stem not in sys.stdlib_module_names and stem != "org":  # which `copy` tries, for Jython
                 continue
             if name.endswith((".py", ".pyc", ".so")) or (
                 not dot and any(inner.startswith("__init__.") for inner, _ in files.entries(f"{folder}/{name}"))

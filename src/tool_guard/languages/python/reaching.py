@@ -93,8 +93,7 @@ def evaluate(call: Call) -> Value:
     code, walk = call.get(0, "stmt"), call.walk
     if call.name not in ("exec", "eval") and not isinstance(code, str):
         return UNKNOWN  # a timer was handed a function
-    if len(call.arguments) > 1:
-        call.actions.proved = False  # its names mean something else
+    call.actions.proved = False  # its names may mean something else
     results = []
     for one in texts(code):
         text = call.actions.code_to_run(one)

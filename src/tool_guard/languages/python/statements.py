@@ -36,7 +36,7 @@ class Program(Expressions):
             self.actions.proved = self.actions.proved and not names.is_shadowed(self.actions)
 
     def follow(self, text: str) -> Value:
-        statements = parse(text)
+        statements = parse(text) if self.actions.fits(text) else []
         if statements is None:
             self.actions.proved = False
             statements = salvage(text)

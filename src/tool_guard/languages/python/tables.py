@@ -105,6 +105,8 @@ standard_input: input sys.stdin.read sys.stdin.readline sys.stdin.buffer.read
 @put: file.write file.writelines
 @split: shlex.split
 @letter: chr
+@kind: type
+@printed: print
 """)
 
 ALIASES = table("""
@@ -154,6 +156,7 @@ PURE = words("""
 print len range int float complex bool str bytes bytearray list tuple set frozenset dict sum min max abs round pow
 divmod sorted reversed enumerate zip map filter any all repr ascii format hex oct bin ord chr hash id isinstance
 issubclass callable iter next slice dir type hasattr exit quit object StopIteration KeyboardInterrupt SystemExit
+type().__name__
 __name__ sys.exit sys.version sys.version_info sys.platform sys.prefix sys.base_prefix sys.maxsize sys.byteorder
 sys.stdin sys.stdout sys.stderr sys.stdin.buffer sys.stdout.buffer sys.float_info sys.getsizeof
 sys.getrecursionlimit sys.getdefaultencoding sys.getfilesystemencoding os.name os.linesep os.getpid os.getuid

@@ -63,7 +63,7 @@ def _split(line: str) -> tuple[str, str]:
         if line.startswith(name):
             return name, line[len(name) :].strip()
     name, *rest = line.split(None, 1)
-    return name.rstrip("+;") if name[0] == "\\" else name.lower(), "".join(rest).strip()
+    return name.rstrip("+;") if name[0] == "\\" else name.rstrip(";").lower(), "".join(rest).strip()
 
 
 def _follow(path: str, actions: Actions) -> None:

@@ -11,13 +11,13 @@ if TYPE_CHECKING:
 _ENDS_CONDITION = words("returning order limit option")
 _NEXT_STATEMENT = words("select insert update delete")
 _NOT_A_COLUMN = words("true false null not is like in between and or select exists")
-_LONGEST = 4_000
+LONGEST = 4_000
 _DEEPEST = 8
 
 
 def is_selective(tokens: Sequence[str], verb: int) -> bool:
     """`verb` is the place of the word DELETE or UPDATE."""
-    rest = tokens[verb + 1 : verb + _LONGEST]
+    rest = tokens[verb + 1 : verb + LONGEST]
     start, end = None, len(rest)
     for at, token in _outermost(rest):
         if token == "where" and start is None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tool_guard.languages.sql.conditions import is_selective
+from tool_guard.languages.sql.conditions import LONGEST, is_selective
 from tool_guard.languages.values import table, words
 from tool_guard.model import UNKNOWN, is_known
 
@@ -14,7 +14,10 @@ if TYPE_CHECKING:
 
 _READING = words("select with values table show describe desc explain summarize from pivot use help status")
 _TRANSACTION = words("begin start commit end rollback abort savepoint release exit quit")
-_WRITING = words("insert update delete merge into create alter drop truncate grant revoke exec execute call lock set")
+_WRITING = words("""
+insert update delete merge into create alter drop truncate grant revoke exec execute call lock set shutdown kill dbcc
+backup restore reconfigure
+""")
 _HOLDS_CODE = words("do execute exec prepare")
 _READING_PRAGMAS = words("""
 table_info table_xinfo table_list index_list index_info index_xinfo foreign_key_list foreign_key_check database_list
@@ -61,7 +64,7 @@ def judge(tokens: Sequence[str], actions: Actions) -> None:
     first = next((token for token in tokens if token != "("), "")
     if not first:
         return
-    only_plans = first == "explain" and "analyze" not in tokens and "analyse" not in tokens
+    only_plans = first == "explain" and not any(token.lstrip('"').startswith("analy") for token in tokens)
     lost = False if only_plans else _losses(tokens, first, actions)
     reaches = _files_and_code(tokens, first, actions)
     if not is_known(first):
@@ -81,6 +84,8 @@ def _only_reads(tokens: Sequence[str], first: str, reaches: set[int]) -> bool:
     if first not in _READING or not _WRITING.isdisjoint(tokens):
         return False
     for at, token in enumerate(tokens[:-1]):
+        if token == ":" and tokens[at - 1] != ":" and tokens[at + 1][0].isalpha():
+            return False  # psql puts a variable's text here
         is_call = tokens[at + 1] == "(" and (token[0].isalpha() or token[0] in '_"') and at not in reaches
         if (
             is_call
@@ -98,11 +103,13 @@ def _losses(tokens: Sequence[str], first: str, actions: Actions) -> bool:
     found = False
     for at, token in enumerate(tokens):
         before, after = tokens[at - 1] if at else "", tokens[at + 1 : at + _LOOK_AHEAD]
-        if token not in ("drop", "truncate", "delete", "update", "replace") or not after or before in (".", "as"):
+        if token not in ("drop", "truncate", "delete", "update", "replace") or not after or before in (".", "select"):
             continue
-        loss = _loss(token, before, after, "alter" in tokens[:at][:2])
+        if (token == "update" and "set" not in tokens[at : at + 200]) or (before == "then" and first == "merge"):
+            continue
+        loss = _loss(token, before, after, first == "alter" and at > 1)
         if loss and token in ("delete", "update"):
-            actions.trace.step()
+            actions.trace.step(1 + min(len(tokens) - at, LONGEST) // 8)
             loss = loss if not is_selective(tokens, at) else None
         if loss:
             actions.add("destroy", *loss)
@@ -127,7 +134,7 @@ def _loss(verb: str, before: str, after: Sequence[str], is_alter: bool) -> tuple
         return (
             (f"replace the table {_name(after)}", "use another name") if (before, after[0]) == ("or", "table") else None
         )
-    if before in ("on", "for", "do", "key", "then", "before", "after", "of", "or", ","):
+    if before in ("on", "for", "do", "key", "before", "after", "of", "or", ","):
         return None
     phrase = "delete every row of" if verb == "delete" else "overwrite every row of"
     return f"{phrase} {_name(after)}", "add a WHERE condition that picks the rows"

@@ -15,7 +15,7 @@ _STANDARD = r"'(?:[^']|'')*+'"
 _ESCAPING = r"'(?:[^'\\]|\\.|'')*+'"
 _DOUBLE = r'"(?:[^"]|"")*+"'
 _TICKS = r"`[^`]*+`"
-_BRACKETS = r"\[[^\]\[]*+\]"
+_BRACKETS = r"\[[^\]]*+\]?"
 _DOLLARS = r"(?P<dollars>\$(?:[^\W\d]\w*+)?\$)"
 _DASHES = r"--[^\n]*+"
 _WORD = r"(?P<word>\d++|[\w\ufdd0-\ufdd2][\w$\ufdd0-\ufdd2]*+)"
@@ -120,7 +120,8 @@ class Reading:
             self._delimiter = line.split()[-1]
         else:
             self.commands.append(line)
-        return end
+        # To another client the line is a faulty statement, and what follows its `;` still runs.
+        return at + self._text[at:end].index(";") if ";" in line and name != "delimiter" else end
 
     def _line_end(self, at: int) -> int:
         end = self._text.find("\n", at)
@@ -140,7 +141,10 @@ class Reading:
             self.statements.append([])
         self.commands.append(line)
         # MySQL's commands are one letter, and SQL may follow at once.
-        return at + 2 if not takes_line and not line[2:3].isalnum() and (";" in line or line[1:2] == "G") else end
+        is_letter = not takes_line and not line[2:3].islower() and line[1:2] in "cgGnpsStwW"
+        if is_letter and (";" in line or len(line[2:].split()) > 1):
+            return at + 2
+        return at + line.index(";") if ";" in line and not takes_line else end
 
 
 def readings(text: str) -> Iterator[Reading]:
