@@ -52,6 +52,7 @@ class Event:
         "implied",
         "kind",
         "name",
+        "names_project",
         "parent_id",
         "process",
         "project",
@@ -87,6 +88,7 @@ class Event:
         self.host = host
         self.entry = ""
         self.project = project or cwd
+        self.names_project = bool(project)
         self.call = call
         self.implied = implied
         self.call_id = call_id

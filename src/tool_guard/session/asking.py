@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from tool_guard.display import one_line
 from tool_guard.model import Decision
 from tool_guard.session import tally
 from tool_guard.session.context import call_key, record_decision, report_unstored
@@ -16,17 +17,15 @@ if TYPE_CHECKING:
     from tool_guard.model import Call
 
 _QUESTION = "\n   Proceed? (y/n)"
-_NO_OTHER_ROUTE = "Do not try another route to the same result."
 _UNANSWERED = (
-    f"\nIf this text is the call's result, nobody approved it and it did not run. {_NO_OTHER_ROUTE}"
-    " Tell the user what you wanted to do and why."
+    "\nIf this text is the call's result, nobody approved it and it did not run. Tell the user what you wanted."
 )
 
 
 def ask(event: Event, call: Call, decision: Decision, root: str, reply: Reply) -> None:
     prompt = approval_prompt(call, decision, root, event.transcript, event.implied)
     if event.can_ask:
-        reply.reason = prompt + _QUESTION + (_UNANSWERED if event.unattended else "")
+        reply.reason = prompt + _QUESTION + (f"{_UNANSWERED} {_advice(decision)}" if event.unattended else "")
         _record(event, call, decision, root, reply)
     else:
         _ask_by_code(event, call, decision, root, reply, prompt)
@@ -37,7 +36,9 @@ def _ask_by_code(event: Event, call: Call, decision: Decision, root: str, reply:
 
     digest = approvals.digest(call, event.host, decision.rule)
     try:
-        approval = approvals.redeem(digest, event.entry, event.call_id, event.parent_id)
+        approval = approvals.redeem(digest, event.entry, event.call_id)
+        if approval is None and event.parent_id:
+            approval = approvals.covering(call, event.parent_id)
         if approval is None:
             code = approvals.request(digest, call, prompt, event.session, _record(event, call, decision, root, reply))
     except OSError as error:
@@ -53,7 +54,12 @@ def _ask_by_code(event: Event, call: Call, decision: Decision, root: str, reply:
     mend = f"Ask the user to run `tool-guard approve {code}` in their own terminal, then send exactly this call again"
     mend = f"{mend} within {minutes} minutes." if code else "No approval code could be stored: tell the user."
     reply.verdict, reply.input = "deny", None
-    reply.reason = f"{prompt}\nThis call did not run: it needs the user's approval. {mend} {_NO_OTHER_ROUTE}"
+    reply.reason = f"{prompt}\nThis call did not run: it needs the user's approval. {mend} {_advice(decision)}"
+
+
+def _advice(decision: Decision) -> str:
+    safer = f" A safer way: {one_line(decision.cause.safer, 200)}." if decision.cause and decision.cause.safer else ""
+    return f"Do not try another route to the same result.{safer}"
 
 
 def _record(event: Event, call: Call, decision: Decision, root: str, reply: Reply) -> str:

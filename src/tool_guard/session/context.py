@@ -30,10 +30,14 @@ def waiting_id(project: str) -> str:
 
 
 def session_of(event: Event) -> Session | None:
+    """The stored session. It also supplies the event's project, where the host names none."""
     if not event.session:
         return None
     # The last look is for a parallel call of this session that has just taken over what was waiting.
-    return sessions.load(event.session) or sessions.load(waiting_id(event.project)) or sessions.load(event.session)
+    session = sessions.load(event.session) or sessions.load(waiting_id(event.project)) or sessions.load(event.session)
+    if session and session.project and not event.names_project and event.kind != "start":
+        event.project = session.project  # all that this host reports is the call's folder, which the agent picks
+    return session
 
 
 def guard_for(session: Session | None, project: str, cwd: str, base: Guard | None = None) -> Guard:

@@ -1,9 +1,13 @@
 """Hands a session's layer on to its fork. No host names the parent, so it is worked out."""
 
+import os
+from pathlib import Path
+
 from tool_guard.hosts.event import Event
 from tool_guard.session.live import recent
 from tool_guard.session.person import process_file
 from tool_guard.state import sessions
+from tool_guard.state.retention import newest_first
 from tool_guard.state.sessions import Session
 
 _JUST_NOW = 120
@@ -31,4 +35,7 @@ def _parent(event: Event, others: list[tuple[float, Session]]) -> Session | None
         if event.process and session.process == event.process and idle < _JUST_NOW:
             return session
     words = process_file(event.process, "cmdline").decode(errors="replace").replace("=", "\0").split("\0")
+    if "--continue" in words or "-c" in words:  # the latest conversation, which may be one that has no state
+        transcripts = [path for *_, path in newest_first(os.path.dirname(event.transcript)) if path.endswith(".jsonl")]
+        words = [Path(path).stem for path in transcripts if path != event.transcript][:1]
     return next((session for _, session in others if session.id in words), None)

@@ -98,8 +98,6 @@ def _rule(decision: Decision) -> str:
     # The action has said why a guard stops the call, and a tool's gate explains itself.
     if decision.layer != BUILT_IN and not (decision.rule == "tools.gate" and decision.cause is None):
         rule += f": {_tidy(decision.reason, 1000)}"
-    if decision.cause and decision.cause.safer:
-        rule += f"; safer: {_tidy(decision.cause.safer, 200)}"
     return rule
 
 

@@ -78,22 +78,25 @@ def approve(shown: dict[str, Any]) -> dict[str, Any] | None:
     return approval
 
 
-def redeem(digest: str, entry: str, call_id: str = "", parent_id: str = "") -> dict[str, Any] | None:
-    """Use up the approval of a call, if it has one.
-
-    A host may report one call again at once: to another hook `entry`, or in another form under `parent_id`.
-    """
-    if not os.path.isdir(folder()):
-        return None
+def redeem(digest: str, entry: str, call_id: str = "") -> dict[str, Any] | None:
+    """Use up the approval of a call, if it has one. A host may report the call again at once, to another `entry`."""
     with Lock(folder()):
         approval = _read(f"{folder()}/{digest}.json")
-        if approval and (approval["state"] == "approved" or _is_echo(approval, entry, call_id)):
-            approval["used_by"].append([entry, call_id])
-            _write(approval, "used")
+        if not approval or not (approval["state"] == "approved" or _is_echo(approval, entry, call_id)):
+            return None
+        approval["used_by"].append([entry, call_id])
+        _write(approval, "used")
+    return approval
+
+
+def covering(call: Call, parent_id: str) -> dict[str, Any] | None:
+    """The approval just used by a shell command, when the host goes on to report the patch that it holds."""
+    patch = str(call.input.get("command")).strip()
+    for approval in _live() if call.tool == "apply_patch" else ():
+        if any(its_id == parent_id for _, its_id in approval["used_by"]) and patch in str(
+            approval["input"].get("command")
+        ):
             return approval
-        for approval in _live() if parent_id else ():
-            if [entry, parent_id] in approval["used_by"]:
-                return approval
     return None
 
 

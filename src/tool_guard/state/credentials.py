@@ -140,7 +140,7 @@ def _named(text: str, lowered: str) -> Iterator[Span]:
                 start = end + len(after) - len(rest[1:].lstrip(" ") if spaced else rest[1:])
                 yield _value(text, start, "'\"\n" if name.endswith("cookie") and rest[0] == ":" else _VALUE_ENDS)
             elif after.startswith(" ") and not after.startswith((" -", " ./", " ~/")):
-                is_setting = lead.endswith((" set ", ":")) or (name == "password" and after.startswith(" '"))
+                is_setting = lead.endswith((" set ", "/:")) or (name == "password" and after.startswith(" '"))
                 if name.startswith("-") or is_setting or name.endswith(("_access_key", "authtoken")):
                     yield _value(text, end + 1)
 
@@ -191,8 +191,8 @@ def _option_value(text: str, start: int, program: str, option: str) -> Span:
     else:
         start, end = (0, 0) if option.startswith("--") else _value(text, start)
     if program == "curl" and option != "-b":
-        user, colon, _ = text[start:end].partition(":")
-        return _value(text, start + len(user) + 1, _VALUE_ENDS) if colon else (0, 0)
+        user, colon, password = text[start:end].partition(":")
+        return (start + len(user) + 1, end) if colon and not password.startswith("$") else (0, 0)
     return start, end
 
 

@@ -1,0 +1,68 @@
+from tests.session.conversation import Conversation, write_policy
+
+
+def started(project, session):
+    chat = Conversation(project, session, host="codex")
+    chat.send("SessionStart", source="startup")
+    return chat
+
+
+def test_status_with_no_policy_and_with_no_session(cli, project, home):
+    assert "No policy applies here" in cli("status").stdout
+    assert not (home / ".local").exists()
+    write_policy(project, extends="careful")
+    done = cli("status", cwd=project / "src")
+    assert (done.returncode, done.stdout.splitlines()[1]) == (0, "Profile: careful")
+
+
+def test_a_command_reaches_the_live_session_and_its_agent(cli, project):
+    write_policy(project, extends="standard")
+    assert "no session is live" in cli("session", "deny", "Bash").stderr
+    started(project, "over").send("SessionEnd", reason="other")
+    chat = started(project, "live")
+    done = cli("session", "deny", "Bash", "--pattern", "drop table", cwd=project / "src")
+    assert (done.returncode, done.stdout.splitlines()[-1]) == (0, "Session: live (codex)")
+    assert "drop table" in chat.prompt().context
+    assert [chat.bash(command).verdict for command in ("echo drop table", "echo drop")] == ["deny", "defer"]
+    assert "+ deny pattern: drop table" in cli("status").stdout
+
+
+def test_with_two_live_sessions_one_must_be_named(cli, project):
+    write_policy(project, extends="standard")
+    first, second = started(project, "first"), started(project, "second")
+    done = cli("session", "deny", "Bash")
+    assert done.returncode == 2
+    assert "first (codex)" in done.stderr
+    assert "second (codex)" in cli("session", "list").stdout
+    assert cli("session", "--session", "sec", "deny", "Bash").returncode == 0
+    assert [first.bash().verdict, second.bash().verdict] == ["defer", "deny"]
+    assert "names no session" in cli("session", "reset", "--session", "../third").stderr
+
+
+def test_another_project_s_session_is_not_touched(cli, project, home):
+    (home / "other").mkdir()
+    for folder in (project, home / "other"):
+        write_policy(folder, extends="standard")
+    started(home / "other", "elsewhere")
+    assert "no session is live" in cli("session", "deny", "Bash").stderr
+
+
+def test_with_no_policy_the_next_session_to_call_takes_the_command(cli, project):
+    chat = started(project, "unseen")
+    assert "the next session" in cli("session", "deny", "Bash").stdout
+    assert [chat.bash().verdict for _ in range(2)] == ["deny", "deny"]
+    assert started(project, "later").bash().verdict == "defer"
+
+
+def test_an_agent_may_look_but_not_change(cli, project):
+    chat = Conversation(project)
+    chat.type("deny Bash")
+    done = cli("session", "reset", env={"CLAUDECODE": "1"})
+    assert (done.returncode, chat.bash().verdict) == (2, "deny")
+    assert "Deny" in cli("session", "status", env={"CLAUDECODE": "1"}).stdout
+
+
+def test_help_and_mistakes(cli):
+    assert "tool-guard session deny Bash" in cli("session").stdout
+    done = cli("session", "deny", "Bsah")
+    assert (done.returncode, done.stderr) == (2, "error: `Bsah` is not a known tool\nhint: Did you mean `Bash`?\n")

@@ -1,0 +1,98 @@
+import json
+import os
+import time
+from pathlib import Path
+
+from tests.session.conversation import Conversation, decisions, write_policy
+from tool_guard.state import history, log, retention
+from tool_guard.state.history import History, log_files
+
+
+def add(id="a"):
+    log.append("outcome", id, {"session": "one", "outcome": "ran"})
+    return Path(log.folder(), log.CURRENT)
+
+
+def ids():
+    return [record["id"] for record in History(log_files()).records()]
+
+
+def test_a_decision_holds_what_a_replay_needs(project):
+    write_policy(project, commands={"deny": [{"run": "npm test", "reason": "use make"}]})
+    Conversation(project, agent_type="helper").bash("NPM_TOKEN=hunter2 npm test")
+    [record] = decisions()
+    assert record["time"] <= log.timestamp(time.time())
+    assert (
+        record.items()
+        >= {
+            "v": 1,
+            "machine": os.uname().nodename,
+            "host": "claude",
+            "project": str(project),
+            "cwd": str(project),
+            "session": "one",
+            "agent": "helper",
+            "tool": "Bash",
+            "input": {"command": "NPM_TOKEN=REDACTED npm test"},
+            "verdict": "deny",
+            "rule": "commands.deny: npm test",
+            "layer": "project",
+            "reason": "use make",
+        }.items()
+    )
+
+
+def test_a_command_whose_code_is_left_out_is_logged_with_its_effects(project):
+    write_policy(project, extends="standard")
+    Conversation(project).bash("cat > s.sh <<'EOF'\nrm -rf src\nEOF\nsh s.sh")
+    [record] = decisions()
+    assert record["partial"]
+    assert f"delete {project}/src" in record["effects"]
+
+
+def test_a_torn_line_never_damages_the_next(home):
+    with add("first").open("ab") as file:
+        file.write(b'{"v":1,"type":"outc')
+    add("second")
+    assert ids() == ["first", "second"]
+
+
+def test_a_file_is_closed_when_it_is_full_or_its_day_is_over(home, monkeypatch):
+    os.utime(add("yesterday"), (0, time.time() - log.DAY))
+    add("today")
+    monkeypatch.setattr(log, "MAX_FILE", 10)
+    add("overflow")
+    assert (len(log_files()), ids()) == (3, ["yesterday", "today", "overflow"])
+
+
+def test_the_oldest_files_go_by_age_and_by_size(home, monkeypatch):
+    for id, days in (("ancient", 91), ("old", 89), ("recent", 2)):
+        os.utime(add(id), (0, time.time() - days * log.DAY))
+    assert ids() == ["old", "recent"]
+    monkeypatch.setattr(retention, "MAX_LOG", 1.5 * os.path.getsize(log_files()[-1]))
+    add("new")
+    assert ids() == ["recent", "new"]
+
+
+def test_foreign_lines_are_skipped_and_counted(home):
+    good = add().read_bytes()
+    record = json.loads(good)
+    foreign = [record | {"v": 2}, record | {"type": []}, record | {"id": 1}, record | {"type": "decision"}, [], "text"]
+    lines = [json.dumps(each).encode() for each in foreign] + [b"\xff\x00", b"x" * 3 * history.MAX_LINE]
+    path = home / "other.jsonl"
+    path.write_bytes(b"\xef\xbb\xbf" + good + b"\n".join(lines) + b"\n\n" + good.replace(b"\n", b"\r\n"))
+    read = []
+    reader = History([str(path)], read.append)
+    assert (len(list(reader.records())), reader.skipped, sum(read)) == (2, len(lines), path.stat().st_size)
+
+
+def test_decisions_stream_in_order_through_a_bounded_window(project, monkeypatch):
+    monkeypatch.setattr(history, "_WINDOW", 2)
+    write_policy(project, extends="standard")
+    chat = Conversation(project)
+    for number in range(6):
+        chat.bash(f"echo {number}")
+        chat.ran()
+    assert [(record["input"]["command"], record["outcome"]) for record in decisions()] == [
+        (f"echo {number}", "ran") for number in range(6)
+    ]
