@@ -75,6 +75,13 @@ def touch(trace: Trace, call: Call, kind: str, path: str, marks: Sequence[str] =
     """Record a tool's effect on a path, under each reading that a host may give it."""
     for reading in readings(path, call, trace):
         trace.touch(kind, reading, call.cwd, marks)
+        if not reading.isascii():
+            from unicodedata import normalize
+
+            # macOS and the MCP filesystem server take an accent in either form for the same name.
+            for other in {normalize("NFC", reading), normalize("NFD", reading)} - {reading}:
+                if trace.files.exists(trace.absolute(other, call.cwd)):
+                    trace.touch(kind, other, call.cwd, marks)
 
 
 def readings(path: str, call: Call, trace: Trace) -> list[str]:

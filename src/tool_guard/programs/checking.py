@@ -16,7 +16,7 @@ _MARKS = {
     "write": {*MARKS, "stdout", "input", "append"},
     "search": {"recursive", "fixed", "extended", "perl", "visible"},
     "exec": {"assign", "local"},
-    "code": {*_LANGUAGES, "words"},
+    "code": {*_LANGUAGES, "words", "each"},
     "script": {*_LANGUAGES, "up"},
     "transfer": _TRANSFER,
     "prints": {"fetched", "content", "paths"},

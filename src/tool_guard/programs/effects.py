@@ -213,11 +213,12 @@ def _input(run: Run, rule: Rule) -> None:
 
 
 def _exists(run: Run, rule: Rule) -> None:
-    """`exists name paths` gives `name` those of the paths that are there, or may be."""
+    """`exists name paths` gives `name` those of the paths that are there, or are patterns for files."""
+    trace = run.trace
     found = [
         path
         for path in run.terms(rule, 1)
-        if not is_known(path + run.cwd) or run.trace.files.exists(run.trace.absolute(path, run.cwd))
+        if path in (".", "..") or "*" in path or trace.files.exists(trace.absolute(path, run.cwd))
     ]
     if found:
         run.values.setdefault(rule.terms[0][0], []).extend(found)

@@ -49,9 +49,11 @@ def holds(condition: Sequence[str], values: Values) -> bool:
 
 
 def _compares(value: str, patterns: str, wanted: bool) -> bool:
-    # Patterns in lower case match any case. A gap matches only `*`, so it counts for `!=` and not for `=`.
+    # Patterns in lower case match any case. A gap matches only `*` and `…`, so it counts for `!=` and not for `=`.
     if patterns.islower():
         value = value.lower()
+    if "…" in patterns and not is_known(value):
+        return wanted
     choices = patterns.replace("\\|", "\0").split("|")
     return any(fits(value, choice.replace("\0", "|")) for choice in choices) == wanted
 

@@ -13,7 +13,9 @@ if TYPE_CHECKING:
 
 def host_of(address: str) -> str:
     """The host in a URL, `user@host:path` or `host:port`. A gap before the path could make it any host."""
-    rest = address.partition("://")[2] if "://" in address.partition("?")[0] else address
+    scheme, found, rest = address.partition("://")
+    if not (found and scheme.replace("+", "").isalnum()):
+        rest = address
     for end in "/?#":
         rest = rest.partition(end)[0]
     # Clients disagree on whether a backslash ends the host, and curl expands braces.

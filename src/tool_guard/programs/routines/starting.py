@@ -60,16 +60,18 @@ def _count_as_project_code(trace: Trace, first_effect: int, name: str) -> None:
 
 
 def code_(run: Run, rule: Rule) -> None:
-    """`code:language text arguments`. Several texts are lines of one program, or with `:words` its words."""
+    """`code:language text arguments`. Several texts are lines of one program; `:words` and `:each` say otherwise."""
     language = rule.marks[0]
     texts = run.terms(rule, 0, 1)
     stdin = run.command.stdin
     if texts and texts is run.values.get("stdin"):
         _run_input(run, language, run.terms(rule, 1))
     elif texts:
-        text = (" " if "words" in rule.marks else "\n").join(texts) if len(texts) > 1 else texts[0]
+        if len(texts) > 1 and "each" not in rule.marks:
+            texts = [(" " if "words" in rule.marks else "\n").join(texts)]
         command = Command(run.terms(rule, 1) or run.command.argv[:1], run.cwd, run.command.env, stdin)
-        _hand_over(run, language, text, command)
+        for text in texts:
+            _hand_over(run, language, text, command)
     elif "stdin" in rule.terms[0]:
         _run_input(run, language, run.terms(rule, 1))
 
