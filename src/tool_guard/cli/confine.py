@@ -1,11 +1,15 @@
 """`run` and `mcp-proxy`: commands that start another program under the guard."""
 
 import os
+import re
+import shutil
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from tool_guard.cli.choosing import project_root
 from tool_guard.cli.errors import fail
 
 
@@ -25,18 +29,10 @@ def run(
     try:
         bubblewrap.check()
         # Through a shell, so that a missing program has the usual message and status.
-        status = running.run(["/bin/sh", "-c", 'exec "$@"', "tool-guard", *command], writable, _project_root())
+        status = running.run(["/bin/sh", "-c", 'exec "$@"', "tool-guard", *command], writable, str(project_root()))
     except bubblewrap.SandboxUnavailable as error:
         raise fail(f"the command did not run: {error}") from None
     raise typer.Exit(status)
-
-
-def _project_root() -> str:
-    here = Path.cwd()
-    marked = (
-        folder for folder in (here, *here.parents) for mark in (".safe-agent", ".git") if (folder / mark).exists()
-    )
-    return str(next(marked, here))
 
 
 def mcp_proxy(
@@ -47,14 +43,22 @@ def mcp_proxy(
     ] = None,
     project: Annotated[
         Path | None,
-        typer.Option(exists=True, file_okay=False, help="The project whose policy applies. Default: this folder."),
+        typer.Option(exists=True, file_okay=False, help="The project whose policy applies. Default: the one here."),
     ] = None,
 ) -> None:
     """Guard an MCP server for any client, over standard input and output."""
     if server[0].startswith("-"):
         raise fail(f"`{server[0]}` is not an option of `mcp-proxy`", "Usage: tool-guard mcp-proxy -- SERVER...")
+    if name is not None and not re.fullmatch(r"[A-Za-z0-9.-]+(_[A-Za-z0-9.-]+)*", name):
+        raise fail(f"`{name}` cannot be a server's name", "Use letters, digits, `-` and single underscores.")
+    if not shutil.which(server[0]):
+        raise fail(f"the server's program `{server[0]}` was not found", "Give its full path.")
     try:
+        from tool_guard.integrations.mcp.gate import Gate, server_name
         from tool_guard.integrations.mcp.process import serve
     except ImportError as error:
         raise fail(str(error)) from None
-    raise typer.Exit(serve(server, name, os.path.abspath(project or ".")))
+    gate = Gate(name or server_name(server), os.path.abspath(project or project_root()), server)
+    policies = ", ".join(layer.path for layer in gate.guard().layers) or "no policy, so every call passes for now"
+    print(f"tool-guard: judging mcp__{gate.name}__* under {policies}", file=sys.stderr)
+    raise typer.Exit(serve(server, gate))
