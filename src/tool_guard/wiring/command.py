@@ -66,7 +66,7 @@ class HookCommand:
         if role == "inform":
             # Any other failing status makes some hosts discard the user's prompt.
             return f"{self.plain()} || exit 1"
-        return f'tool_guard_event=$(cat); printf %s "$tool_guard_event" | {self.plain()} >/dev/null 2>&1 &'
+        return f'tool_guard_event=$(cat); (printf %s "$tool_guard_event" | {self.plain()}) >/dev/null 2>&1 &'
 
     def _repair(self) -> str:
         mend = (

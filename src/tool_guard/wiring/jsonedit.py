@@ -104,7 +104,7 @@ class _Document:
         for place, pair in enumerate(pairs):
             if pair.index is None:
                 if place > last_old and tail.strip():  # a closing comment stays with the member that it follows
-                    stray, tail = stray + tail.rstrip(), tail[len(tail.rstrip()) :]
+                    stray, tail = self._joined(stray, tail.rstrip()), tail[len(tail.rstrip()) :]
                 label = "" if pair.key is None else f"{json.dumps(pair.key, ensure_ascii=False)}: "
                 items.append(stray + self._line(depth) + label + self._fresh(pair.value, depth))
                 stray = ""

@@ -10,6 +10,8 @@ from tool_guard.wiring.edits import Edits
 from tool_guard.wiring.host import Problem, Wired, Wiring, places, reinstall
 from tool_guard.wiring.settings import Settings
 
+_BARE_HEADER = "held_only_header"
+
 
 @dataclass(frozen=True)
 class Found:
@@ -63,6 +65,8 @@ class TableWiring(Wiring):
         settings = edits.settings(self.hook_file(project), self.comments)
         table = self.table(self.command(project))
         missing = {key: value for key, value in self.header if key not in settings.value}
+        if self.header and settings.value == dict(self.header):
+            edits.note(_BARE_HEADER, str(settings.path))
         lists = {event: edits.add_to(settings, ("hooks", event)) for event in table}
         settings.value = missing | settings.value
         for event, (item,) in table.items():
@@ -79,7 +83,8 @@ class TableWiring(Wiring):
         for event in list(hooks) if isinstance(hooks, dict) else ():
             if event not in spare and self._take_out(settings, event) is not None:
                 edits.prune(settings, ("hooks", event))
-                if self.header and settings.value == dict(self.header):
+                is_bare = self.header and settings.value == dict(self.header)
+                if is_bare and not edits.forget(_BARE_HEADER, str(settings.path)):
                     settings.value.clear()
                     edits.prune(settings, ())
 

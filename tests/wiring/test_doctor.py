@@ -1,0 +1,126 @@
+import json
+import sys
+
+import pytest
+
+from tool_guard.hosts import HOSTS
+
+
+def change(path, edit):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    settings = json.loads(path.read_text()) if path.exists() else {}
+    path.write_text(json.dumps(edit(settings) or settings if callable(edit) else settings | edit))
+
+
+def gate(settings):
+    return settings["hooks"]["PreToolUse"][0]
+
+
+@pytest.mark.parametrize("flags", [[], ["--project"]])
+def test_every_hosts_command_is_tried_and_leaves_no_record(flags, tool_guard, home):
+    tool_guard("init", *flags, *(f"--host={name}" for name in HOSTS))
+    state = sorted((home / ".local").rglob("*"))
+
+    done = tool_guard("doctor")
+
+    assert done.out.count("denied a sample call") == len(HOSTS)
+    assert [line for line in done.out.splitlines() if line.startswith("  ✗")] == [
+        "  ✗ the PreToolUse hook is not trusted yet, so Codex skips it without a warning"
+    ]
+    assert sorted((home / ".local").rglob("*")) == state
+
+
+def test_it_succeeds_only_with_a_policy_and_a_wired_host(tool_guard, home, project):
+    assert tool_guard("doctor").status == 1
+    tool_guard("install")
+    assert "no policy applies" in tool_guard("doctor").out
+    tool_guard("init")
+    assert tool_guard("doctor").status == 0
+    (home / ".gemini").mkdir()
+    assert "tool-guard install --host gemini" in tool_guard("doctor").out
+    assert [tool_guard("doctor", *flags).status for flags in ([], ["--host", "claude"])] == [1, 0]
+    tool_guard("uninstall")
+    (home / ".gemini").rmdir()
+    assert tool_guard("doctor").status == 1
+
+
+@pytest.mark.parametrize(
+    ("host", "file", "edit", "named"),
+    [
+        ("claude", ".claude/settings.json", {"disableAllHooks": True}, "disableAllHooks"),
+        ("claude", "project/.claude/settings.local.json", {"disableAllHooks": True}, "disableAllHooks"),
+        ("claude", "project/.claude/settings.json", {"env": {"CLAUDE_CODE_SAFE_MODE": "1"}}, "SAFE_MODE"),
+        ("claude", ".claude/settings.json", {"permissions": {"allow": "Read"}}, "`permissions.allow` must be a list"),
+        ("claude", ".claude/settings.json", lambda s: gate(s).update(matcher="Bash"), "a matcher"),
+        ("claude", ".claude/settings.json", lambda s: gate(s)["hooks"][0].update({"async": True}), "`async`"),
+        ("claude", ".claude/settings.json", lambda s: gate(s)["hooks"][0].update(onFailure="x"), "`onFailure`"),
+        ("claude", ".claude/settings.json", lambda s: s["hooks"].update(ConfigChange=[]), "ConfigChange"),
+        ("claude", "project/.safe-agent/policy.json", {"tool": {}}, "tool-guard validate"),
+        ("gemini", ".gemini/settings.json", {"hooksConfig": {"enabled": False}}, "hooksConfig.enabled"),
+        ("gemini", "project/.gemini/settings.json", {"hooksConfig": {"disabled": ["tool-guard"]}}, "disabled"),
+        ("copilot", "project/.github/copilot/settings.json", {"disableAllHooks": True}, "disableAllHooks"),
+        ("cursor", ".cursor/hooks.json", lambda s: s["hooks"]["preToolUse"][0].update(failClosed=0), "failClosed"),
+    ],
+)
+def test_what_switches_the_hook_off_is_named(host, file, edit, named, tool_guard, home):
+    tool_guard("init", "--host", host)
+    change(home / file, edit)
+    done = tool_guard("doctor", "--host", host)
+    assert done.status == 1 and named in done.out
+
+
+@pytest.mark.parametrize(
+    ("host", "file", "old", "new", "named"),
+    [
+        ("claude", ".claude/settings.json", '"hooks": {', '"hooks": {,', "not valid JSON"),
+        ("claude", ".claude/settings.json", sys.prefix, "/moved", "/moved/bin/python has been moved"),
+        ("claude", ".claude/settings.json", '"command": "', '"command": "exit 0; ', "did not deny"),
+        ("claude", ".claude/settings.json", '"command": "', '"command": "echo hello; ', "did not deny"),
+        ("claude", ".claude/settings.json", '"command": "', '"command": "echo oops >&2; exit 2; ', "fails: oops"),
+        ("claude", ".claude/skills/tool-guard/SKILL.md", "invocation: true", "invocation: false", "SKILL.md"),
+        ("opencode", ".config/opencode/plugins/tool-guard.js", "throw new", "new", "was edited"),
+        ("codex", ".codex/config.toml", "", "[features]\nhooks = false\n", "features.hooks"),
+        ("codex", ".codex/config.toml", "", "model = ", "not valid TOML"),
+    ],
+)
+def test_damaged_wiring_is_named(host, file, old, new, named, tool_guard, home):
+    tool_guard("init", "--host", host)
+    path = home / file
+    path.write_text(path.read_text().replace(old, new) if old else new)
+    done = tool_guard("doctor")
+    assert done.status == 1 and named in done.out
+
+
+def test_a_nearer_settings_file_can_switch_hooks_on_again(tool_guard, project):
+    tool_guard("init")
+    change(project / ".claude/settings.json", {"disableAllHooks": True})
+    change(project / ".claude/settings.local.json", {"disableAllHooks": False})
+    assert tool_guard("doctor").status == 0
+
+
+def test_a_folder_that_gemini_distrusts_is_unprotected(tool_guard, home):
+    tool_guard("init", "--host", "gemini")
+    change(home / ".gemini/trustedFolders.json", {str(home): "DO_NOT_TRUST"})
+    assert "not trusted" in tool_guard("doctor").out
+    change(home / ".gemini/trustedFolders.json", {str(home / "project"): "TRUST_FOLDER"})
+    assert tool_guard("doctor").status == 0
+
+
+def test_a_command_that_a_repository_chose_is_never_run(tool_guard, project):
+    tool_guard("init", "--project")
+    command = f"echo > {project}/ran; tool-guard hook claude"
+    change(project / ".claude/settings.json", lambda settings: gate(settings)["hooks"][0].update(command=command))
+
+    done = tool_guard("doctor")
+
+    assert done.status == 1 and "was not run" in done.out
+    assert not (project / "ran").exists()
+
+
+def test_settings_that_have_fallen_behind_the_policy_get_a_warning(tool_guard, project):
+    tool_guard("init")
+    (project / ".safe-agent/policy.json").write_text('{"tools": {"deny": ["Bash"]}}')
+    assert "Grep and Glob" in tool_guard("doctor").out
+    tool_guard("install")
+    (project / ".safe-agent/policy.json").write_text("{}")
+    assert "still denies Bash" in tool_guard("doctor").out
