@@ -97,7 +97,7 @@ def build(
             end = key + 1 if isinstance(key, int) else end
         else:
             exact = exact and not associative  # keys and values in turn
-            for text in expand_word(shell, value):
+            for text in expand_word(shell, value, in_array=True):
                 array[end] = text
                 end += 1
     return array if exact else {**array, _end(array): Split(gap_of(*array.values()))}

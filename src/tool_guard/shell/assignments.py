@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from tool_guard.model import MAX_COMMAND, LimitError
 from tool_guard.shell.commands import dispatch, either
-from tool_guard.shell.expand import expand_text, expand_value
+from tool_guard.shell.expand import expand_text, expand_value, has_braces
 from tool_guard.shell.flow import is_program
+from tool_guard.shell.parse_assignment import Assignment
+from tool_guard.shell.syntax import Quoted, Word
 from tool_guard.shell.values import INHERITED, assign, text_of
 
 TYPE_CHECKING = False
@@ -13,7 +15,6 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
 
     from tool_guard.shell.flow import Shell
-    from tool_guard.shell.parse_assignment import Assignment
     from tool_guard.shell.state import Outcome, Saved, State, Value
     from tool_guard.shell.syntax import Simple
 
@@ -49,6 +50,26 @@ def run_with(shell: Shell, node: Simple, argv: list[str]) -> Outcome:
     undone = [restored(state, saved) for state in good]
     after = undone, undone if bad is good else [restored(state, saved) for state in bad]
     return either(after, outcome) if argv[0] in _SPECIAL_BUILTINS else after
+
+
+def as_arguments(shell: Shell, assignment: Assignment, argv: list[str]) -> list[Declared]:
+    """Unlike one that stands alone, an assignment given to `declare` has its braces expanded."""
+    word = assignment.value
+    if not isinstance(word, Word) or not has_braces(word):
+        return [as_argument(shell, assignment, argv)]
+    from tool_guard.shell.braces import expand_braces
+
+    spellings = expand_braces(shell, word.pieces)
+    if len(spellings) == 1:
+        return [as_argument(shell, assignment, argv)]
+    name, index, appends = assignment.name, assignment.index, assignment.appends
+    declared = []
+    for pieces in spellings:
+        value = Word([Quoted(""), *pieces], word.start, word.end)
+        declared.append(as_argument(shell, Assignment(name, index, appends, value), argv))
+        if not all(isinstance(piece, str) for piece in pieces):  # and is then split like any other word
+            shell.note("opaque", "a declaration that braces put together")
+    return declared
 
 
 def as_argument(shell: Shell, assignment: Assignment, argv: list[str]) -> Declared:

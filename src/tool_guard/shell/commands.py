@@ -25,7 +25,7 @@ _NIBBLERS = frozenset(["head", "dd", "line", "sed", "grep", "awk", "od", "xxd", 
 
 
 def run_simple(shell: Shell, node: Simple, states: States) -> Outcome:
-    if len(states) == 1 and node.plain:
+    if len(states) == 1 and node.plain and not any(isinstance(each.target, Word) for each in node.redirects):
         return _run_in(shell, node, states[0])
     from tool_guard.shell.alternatives import in_each
 
@@ -73,9 +73,9 @@ def _arguments(shell: Shell, node: Simple) -> list[str]:
 
             argv += expand_word(shell, word)
         else:
-            from tool_guard.shell.assignments import as_argument
+            from tool_guard.shell.assignments import as_arguments
 
-            argv.append(as_argument(shell, word, argv))
+            argv += as_arguments(shell, word, argv)
     return argv
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from tool_guard.model import BELOW, FETCHED, MAX_COMMAND, UNKNOWN, LimitError, is_known
 from tool_guard.shell.state import gap_of
 from tool_guard.shell.syntax import Foreign, Quoted, ShellSyntaxError
-from tool_guard.shell.values import NUMBER, Several, text_of
+from tool_guard.shell.values import NUMBER, Several, is_inherited, text_of
 from tool_guard.trace import Split
 
 TYPE_CHECKING = False
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from tool_guard.shell.flow import Shell
-    from tool_guard.shell.syntax import AnyWord, Piece
+    from tool_guard.shell.syntax import AnyWord, Piece, Word
 
     Run = tuple[str, int]  # text, and one of the kinds below
 
@@ -21,21 +21,30 @@ QUOTED, TYPED, EXPANDED, BREAK = range(4)  # BREAK parts the items of `$@`; its 
 _BLANKS = " \t\n"
 
 
-def expand_word(shell: Shell, word: AnyWord) -> list[str]:
-    """The arguments that a word becomes."""
+def expand_word(shell: Shell, word: AnyWord, in_array: bool = False) -> list[str]:
+    """The arguments, or the elements of an array, that a word becomes."""
     if isinstance(word, str):
         return [word]
     spellings = [word.pieces]
-    if any(type(piece) is str and "{" in piece for piece in word.pieces):
+    if has_braces(word):
         from tool_guard.shell.braces import expand_braces
 
         spellings = expand_braces(shell, word.pieces)
     arguments: list[str] = []
     for pieces in spellings:
-        for field in _fields(shell, runs_of(shell, pieces, assigns=len(spellings) == 1 and _is_assignment(pieces))):
+        assigns = len(spellings) == 1 and not in_array and _is_assignment(pieces)
+        for field in _fields(shell, runs_of(shell, pieces, assigns=assigns)):
             arguments += _arguments(shell, field)
     shell.trace.step(len(arguments) // 2)
+    if len(word.pieces) > 1:
+        if not all(map(is_known, arguments)):  # with the variable unset, `$dir/*` is `/*`
+            names = [getattr(piece, "name", "") for piece in word.pieces]
+            shell.maybe_unset += [name for name in names if name.isidentifier() and is_inherited(shell, name)]
     return arguments
+
+
+def has_braces(word: Word) -> bool:
+    return any(type(piece) is str and "{" in piece for piece in word.pieces)
 
 
 def expand_value(shell: Shell, word: AnyWord) -> str:
@@ -89,7 +98,7 @@ def runs_of(
             else:
                 runs.append((piece, TYPED))
         elif isinstance(piece, Foreign):
-            shell.note("unknown", f"`{piece.syntax}`, which means something else in zsh")
+            shell.note("unknown", f"`{piece.syntax}`, which shells read in different ways")
         else:
             from tool_guard.shell.substitute import substitute
 

@@ -240,7 +240,8 @@ class Shell:
     def capture(self, node: Node, states: States) -> tuple[str, States]:
         """A subshell whose output is returned, not printed."""
         outer = self.output, self.state, self.source, self.part
-        self.output = output = []
+        output: list[str] = []
+        self.output = output
         self.capturing += 1
         ends = self.subshell(node, states)
         self.capturing -= 1

@@ -7,7 +7,7 @@ from itertools import islice
 from tool_guard.model import BELOW, is_known
 from tool_guard.shell.patterns import Pattern
 from tool_guard.shell.values import Several
-from tool_guard.trace import Matched
+from tool_guard.trace import Matched, Split
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,6 +16,10 @@ if TYPE_CHECKING:
 MAX_MATCHES = 1000
 MAX_ENTRIES = 20_000
 _RECENT_EFFECTS = 200
+
+
+class Unlisted(Matched, Split):
+    """A glob with a gap in it, which may match any number of files."""
 
 
 def expand_glob(shell: Shell, pattern: str, typed: str) -> list[str]:
@@ -30,12 +34,14 @@ def expand_glob(shell: Shell, pattern: str, typed: str) -> list[str]:
         return [below(pattern)]
     if shell.trace.remote:
         return [below(pattern)]
-    found = _matches(shell, names) if is_known(shell.trace.absolute(pattern, shell.state.cwd)) else []
+    if not is_known(shell.trace.absolute(pattern, shell.state.cwd)):
+        return [_matched(Unlisted(typed), typed, 0)] if not is_known(pattern) else [below(pattern)]
+    found = _matches(shell, names)
     if found is None:
         return [below(pattern)]
-    if not found and "nullglob" in shell.state.options and is_known(pattern + shell.state.cwd):
+    if not found and "nullglob" in shell.state.options:
         return []
-    return [_matched(path, typed, len(found)) for path in found or [typed]]
+    return [_matched(Matched(path), typed, len(found)) for path in found or [typed]]
 
 
 def below(pattern: str) -> str:
@@ -56,8 +62,7 @@ def _literal(pattern: Pattern) -> str:
     return "".join(map(str, pattern.tests))
 
 
-def _matched(path: str, pattern: str, total: int) -> Matched:
-    matched = Matched(path)
+def _matched(matched: Matched, pattern: str, total: int) -> Matched:
     matched.pattern, matched.total = pattern, total
     return matched
 

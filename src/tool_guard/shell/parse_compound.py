@@ -261,7 +261,7 @@ def _case(parser: Parser, _: str) -> Node:
     subject = _word(parser)
     parser.skip_lines()
     _expect(parser, "in")
-    arms = []
+    arms: list[tuple[list[AnyWord], Block, bool]] = []
     while True:
         letter = parser.skip_lines()
         if _take(parser, "esac"):

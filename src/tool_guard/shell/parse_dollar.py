@@ -113,6 +113,8 @@ def _read_dollar(reader: Reader, pieces: list[Piece], quoted: bool) -> None:
     else:
         reader.at = at
         pieces.append(Quoted("$") if quoted else "$")
+        if not quoted and any(not getattr(piece, "quoted", True) for piece in pieces[-8:]):
+            pieces.append(Foreign("$name$"))  # bash does not split such a word, against its own rule
         if letter in "=~^+" and text[at + 1] in NAME_LETTERS:
             pieces.append(Foreign(f"${letter}name"))
 
@@ -202,11 +204,14 @@ def read_enclosed(reader: Reader, opener: str, closer: str, quoted: bool) -> lis
         elif letter == '"':
             reader.double_quoted(pieces)
         elif letter == "'" and quoted:
-            _add_expanded(reader, f"'{reader.single_quoted()}'", pieces)
+            reader.inner(f"'{reader.single_quoted()}'").double_quoted(pieces, END)
         elif letter == "'":
             pieces.append(Quoted(reader.single_quoted()))
         elif letter == "$" and quoted and text[reader.at] == "'":
-            _add_expanded(reader, _read_c_string(reader), pieces)
+            decoded = _read_c_string(reader)
+            if any(special in decoded for special in "\\\"'$`{}()[]"):  # bash reads the result as syntax again
+                raise reader.error("special characters in `$'...'` inside an expansion", stop)
+            pieces.append(Quoted(decoded))
         elif letter in "$`" and quoted and text[reader.at] != '"':
             read_quoted(reader, letter, pieces, False)
         elif letter in "$`" or (letter in "<>" and text[reader.at] == "(" and not quoted):
@@ -216,10 +221,6 @@ def read_enclosed(reader: Reader, opener: str, closer: str, quoted: bool) -> lis
             pieces.append(letter)
     reader.depth -= 1
     return merged(pieces)
-
-
-def _add_expanded(reader: Reader, text: str, pieces: list[Piece]) -> None:
-    reader.inner(text).double_quoted(pieces, END)
 
 
 def _read_commands(reader: Reader) -> Block:

@@ -36,7 +36,7 @@ class Quoted(str):
 
 
 class Foreign:
-    """Marks a place in a word where zsh would do something else. It stands for no text."""
+    """Marks a place in a word that zsh, or some version of bash, reads in another way. It stands for no text."""
 
     __slots__ = ("syntax",)
 

@@ -85,6 +85,10 @@ def lookup(shell: Shell, name: str) -> Value:
     return "/tmp" if name == "TMPDIR" else " \t\n" if name == "IFS" else INHERITED
 
 
+def is_inherited(shell: Shell, name: str) -> bool:
+    return name not in shell.state.variables and lookup(shell, name) is INHERITED
+
+
 def text_of(shell: Shell, name: str) -> str | None:
     """What `$name` gives, or None when it is unset."""
     value = lookup(shell, name)

@@ -17,7 +17,8 @@ _IMPLIED = {"export": "x", "readonly": "r"}
 
 def _declare(shell: Shell, argv: list[str]) -> None:
     command = argv[0]
-    added, removed = set(_IMPLIED.get(command, "")), set()
+    added = set(_IMPLIED.get(command, ""))
+    removed: set[str] = set()
     at = 1
     while at < len(argv) and argv[at][:1] in ("-", "+") and len(argv[at]) > 1:
         at += 1

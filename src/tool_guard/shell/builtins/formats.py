@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tool_guard.model import MAX_COMMAND, UNKNOWN, LimitError, is_known
-from tool_guard.shell.escapes import decode, quote
+from tool_guard.shell.escapes import decode
 from tool_guard.shell.state import gap_of
 from tool_guard.shell.values import NUMBER, assign_named, is_number, is_several
 
@@ -11,6 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tool_guard.shell.flow import Shell
 
+_BACKSLASHED = str.maketrans({letter: "\\" + letter for letter in " !\"$&'()*,;<>?[\\]^`{|}"})
 _MODIFIERS = "-+ #0123456789.*'hjlLtz"
 
 
@@ -20,7 +21,11 @@ def formatted(shell: Shell, template: str, arguments: list[str]) -> str:
         return gap_of(template, *arguments) if arguments else decode(template, "format")[0]
     steps = _steps(template)
     taken = sum(1 + modifiers.count("*") for _, modifiers, letter in steps if letter)
-    exact = taken == 1 or not any(map(is_several, arguments))
+    lists = taken == 1 and (len(arguments) == 1 or not "".join([step[0] + step[1] for step in steps]).strip(" \n\0"))
+    if not lists and any(map(is_several, arguments)):
+        if any(letter == "n" for _, _, letter in steps):
+            assign_named(shell, UNKNOWN, NUMBER)
+        return gap_of(*arguments)
     pending = arguments[::-1]
     texts = []
     size = 0
@@ -31,7 +36,7 @@ def formatted(shell: Shell, template: str, arguments: list[str]) -> str:
             if letter:
                 del pending[max(0, len(pending) - modifiers.count("*")) :]
                 text, cut = _convert(shell, modifiers, letter, pending.pop() if pending else "")
-                texts.append(text if exact else gap_of(*arguments[:64], text))
+                texts.append(text)
                 size += len(text)
                 if cut:
                     return "".join(texts)
@@ -70,8 +75,8 @@ def _convert(shell: Shell, modifiers: str, letter: str, argument: str) -> tuple[
         shell.note("unknown", "a number for printf, which zsh reads as arithmetic")
     if letter == "b":
         argument, cut = decode(argument, "%b")
-    elif letter == "q" and is_known(argument):
-        argument = quote(argument)
+    elif letter == "q" and argument.isprintable():
+        argument = ("\\" * (argument[:1] in ("#", "~")) + argument.translate(_BACKSLASHED)) or "''"
     elif letter == "c" and argument.isascii():
         argument = argument[:1] or "\0"
     elif letter in "di" and is_number(argument) and (argument == "0" or argument.lstrip("-")[0] != "0"):
