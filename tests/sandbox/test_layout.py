@@ -156,3 +156,20 @@ def test_a_killed_command_is_tidied_up_too(sandbox, project):
     process.communicate(timeout=60)
     assert sorted(os.listdir(project)) == before
     assert not (project / "src/.mcp.json").exists()
+
+
+def test_an_interrupted_command_is_tidied_up_before_the_prompt_returns(sandbox, project):
+    before = sorted(os.listdir(project))
+    process = waiting(sandbox, "sleep 100")
+    os.killpg(process.pid, signal.SIGINT)
+    assert process.wait(60) == 130
+    assert sorted(os.listdir(project)) == before
+    assert "Traceback" not in process.communicate()[1]
+
+
+def test_a_secret_cannot_hide_from_the_mask_in_a_locked_folder(sandbox, project):
+    os.link(put(project / "outside"), put(project / "memory/locked/.env", "hunter2").with_name("link"))
+    (project / "memory/locked").chmod(0o100)
+    shown = sandbox("cd memory; chmod 700 locked; cat locked/.env; echo changed >locked/link").stdout
+    (project / "memory/locked").chmod(0o700)
+    assert (shown, (project / "outside").read_text()) == ("", "kept\n")

@@ -16,7 +16,7 @@ LOCATIONS = ("/usr/bin/bwrap", "/bin/bwrap", "/usr/local/bin/bwrap", "/run/curre
 _ISOLATION = (
     *("--unshare-all", "--cap-drop", "ALL", "--die-with-parent"),
     "--new-session",  # or the command could type into the user's terminal (TIOCSTI)
-    *("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"),
+    *("--ro-bind", "/", "/", "--proc", "/proc"),
 )
 _IGNORED_BY_PYTHON = (13, 25)  # SIGPIPE and SIGXFSZ; `signal` is too slow to import
 

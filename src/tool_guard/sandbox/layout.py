@@ -68,7 +68,7 @@ class Layout:
         """Bubblewrap's options, outer mounts first."""
         if len(self._mounts) > MAX_MOUNTS:
             raise SandboxUnavailable(f"it would need more than the limit of {MAX_MOUNTS:,} mounts")
-        options = []
+        options = ["--dev", "/dev"]
         for path, mode in sorted(self._mounts.items()):
             if any(self._mounts.get(folder) == "secret" for folder in ancestors(path)):
                 continue

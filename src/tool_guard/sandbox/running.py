@@ -47,9 +47,11 @@ def run(command: Sequence[str], writable: Sequence[str], root: str) -> int:
         environment = {**without_credentials(os.environ), "TMPDIR": layout.temp_folder}
         if not scope:
             return bubblewrap.wait(bubblewrap.start(options, command, environment, {}))
-        with Caretaker(layout.newcomers, placeholders) as report:
-            options += ["--info-fd", str(report)]
-            return bubblewrap.wait(bubblewrap.start(options, command, environment, {report: report}))
+        with Caretaker() as caretaker:
+            report = caretaker.report
+            process = bubblewrap.start([*options, "--info-fd", str(report)], command, environment, {report: report})
+            caretaker.start(layout.newcomers, placeholders)  # while bubblewrap is still mounting
+            return bubblewrap.wait(process)
     except KeyboardInterrupt:
         return _INTERRUPTED
     finally:

@@ -1,8 +1,10 @@
 """What a rewritten command runs: `python -I -S start.py ROOT [WRITABLE]... -- COMMAND...`."""
 
+import gc
 import sys
 
 if __name__ == "__main__":
+    gc.disable()
     sys.path.append(__file__.rsplit("/", 3)[0])
     from tool_guard.sandbox.running import main
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 import fcntl
 import os
 import time
+from stat import S_IFDIR
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,7 +35,7 @@ class Placeholders:
             except FileExistsError:
                 pass
             try:
-                if os.lstat(path).st_mode & 0o171777 != 0o040000 | _MARK:
+                if not _is_placeholder(path):
                     return
                 folder = os.open(path, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
             except FileNotFoundError:
@@ -64,51 +65,54 @@ class Placeholders:
 class Caretaker:
     """A process that tidies up once the sandbox is gone, even if ours is killed first, as it is on a host's timeout.
 
-    Entering gives the descriptor for bubblewrap's `--info-fd`. Leaving waits until the tidying is done.
+    `report` is the descriptor for bubblewrap's `--info-fd`. Leaving the `with` block waits until the tidying is done.
     """
 
-    __slots__ = ("_done", "_newcomers", "_placeholders", "_report")
+    __slots__ = ("_child", "_done", "_listening", "report")
 
-    def __init__(self, newcomers: Callable[[], Iterable[str]], placeholders: Placeholders) -> None:
-        self._newcomers = newcomers
-        self._placeholders = placeholders
+    def __enter__(self) -> Caretaker:
+        self._listening, self.report = os.pipe()
+        self._child = 0
+        return self
 
-    def __enter__(self) -> int:
-        listening, self._report = os.pipe()
+    def start(self, newcomers: Callable[[], Iterable[str]], placeholders: Placeholders) -> None:
         self._done, working = os.pipe()
-        child = os.fork()
-        if not child:
+        self._child = os.fork()
+        if not self._child:
             try:
                 os.setsid()
                 if not os.fork():  # a host that kills a whole tree of processes does not find an orphan
-                    os.close(self._report)
-                    self._tidy_after(listening)
+                    self._await_the_end()
+                    for path in [path for path in newcomers() if not _is_placeholder(path) or os.listdir(path)]:
+                        _set_aside(path)
+                    placeholders.release()
+                    os.close(working)
             except Exception as error:
                 _say(f"the scope could not be checked for new configuration: {error}")
             finally:
                 os._exit(0)
-        os.close(listening)
         os.close(working)
-        os.waitpid(child, 0)
-        self._placeholders.hand_over()
-        return self._report
+        placeholders.hand_over()
 
     def __exit__(self, *_: object) -> None:
-        os.close(self._report)
-        os.read(self._done, 1)
-        os.close(self._done)
+        os.close(self.report)
+        os.close(self._listening)
+        if self._child:
+            os.read(self._done, 1)
+            os.close(self._done)
+            os.waitpid(self._child, 0)
 
-    def _tidy_after(self, listening: int) -> None:
-        with open(listening, "rb") as pipe:
+    def _await_the_end(self) -> None:
+        os.close(self.report)
+        with open(self._listening, "rb") as pipe:  # it ends when our parent has let go of `report`
             report = pipe.read()
         first = report.partition(b'"child-pid":')[2].partition(b",")[0].strip()
         while first and _is_running(int(first)):
             time.sleep(0.0005)
-        try:
-            for path in list(self._newcomers()):
-                _set_aside(path)
-        finally:
-            self._placeholders.release()
+
+
+def _is_placeholder(path: str) -> bool:
+    return os.lstat(path).st_mode & 0o171777 == S_IFDIR | _MARK
 
 
 def _is_running(process: int) -> bool:

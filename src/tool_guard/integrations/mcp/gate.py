@@ -10,6 +10,7 @@ from urllib.parse import unquote, urlsplit
 from tool_guard.guard import Guard
 from tool_guard.hosts.event import Event, Reply
 from tool_guard.model import STRICTNESS, Call
+from tool_guard.policy.layer import Layer
 from tool_guard.session.calls import settle
 from tool_guard.session.context import guard_for, session_of
 from tool_guard.session.events import follow
@@ -46,6 +47,7 @@ class Gate:
         self._project = project
         named = [os.path.abspath(os.path.expanduser(word)) for word in command[1:] if word]
         self._folders = dict.fromkeys([project, os.getcwd(), *filter(os.path.isdir, named)])
+        self._guard = Guard([], project)
         self._notice = ""
         self._session = f"mcp-{name}-{os.urandom(4).hex()}"
 
@@ -65,8 +67,11 @@ class Gate:
         self._folders = self._folders | dict.fromkeys(filter(os.path.isdir, folders))
 
     def guard(self) -> Guard:
-        layers = [layer for folder in self._folders for layer in discover(self._project, folder)]
-        return Guard({layer.path: layer for layer in layers}.values(), self._project)
+        """The same one for as long as the policies read the same, since a guard's first call is its slowest."""
+        layers = {layer.path: layer for folder in self._folders for layer in discover(self._project, folder)}.values()
+        if list(map(_content, layers)) != list(map(_content, self._guard.layers)):
+            self._guard = Guard(layers, self._project)
+        return self._guard
 
     def shown(self, tools: Sequence[Any]) -> list[Any]:
         """A tool's annotations are the server's own claims, and play no part."""
@@ -112,3 +117,7 @@ class Gate:
         if notice and notice != self._notice:
             self._notice = notice
             print(notice, file=sys.stderr)
+
+
+def _content(layer: Layer) -> tuple[object, ...]:
+    return layer.name, layer.path, layer.trusted, str(layer.error), layer.policy.written, layer.programs
