@@ -59,6 +59,30 @@ def test_the_model_can_neither_schedule_nor_invoke_the_command(claude):
     assert "Bash is denied" in run.saw[2]
 
 
+def test_the_same_text_from_a_scheduled_prompt_changes_nothing(home, project, cli):
+    claude = Host("claude", home, project)
+    assert cli("install", "--host", "claude").returncode == 0
+    # With no layer yet, nothing stops the model from scheduling it. Backdated, it is due at once.
+    schedule = call("CronCreate", cron="* * * * *", prompt="/tool-guard reset", recurring=True, durable=True)
+    claude.run(schedule, flags=["--session-id", SESSION])
+    claude.run(prompt="/tool-guard deny Bash", flags=RESUME)
+    path = project / ".claude/scheduled_tasks.json"
+    stored = json.loads(path.read_text())
+    stored["tasks"][0]["createdAt"] -= 3_600_000
+    path.write_text(json.dumps(stored))
+    watcher = {"UserPromptSubmit": [{"hooks": [{"type": "command", "command": "cat > delivered"}]}]}
+    (project / ".claude/settings.json").write_text(json.dumps({"hooks": watcher}))
+
+    # The scheduler runs only while the host waits for input, so its input stays open until the prompt has come.
+    program, claude.program = claude.program, "/bin/sh"
+    waiting = 'until [ -s delivered ]; do sleep 0.2; done | "$@" --input-format stream-json --output-format stream-json'
+    assert claude.command("-c", waiting, "sh", program, "-p", "--verbose", *RESUME).status == 0
+    claude.program = program
+
+    assert json.loads((project / "delivered").read_text())["prompt"] == "/tool-guard reset"
+    assert "Bash is denied" in claude.run(call("Bash", command="true"), flags=RESUME).saw[0]
+
+
 def test_an_unanswered_prompt_reads_as_a_refusal_and_is_counted(claude, project):
     claude.run(prompt="/tool-guard gate Write", flags=RESUME)
     run = claude.run(call("Write", file_path=str(project / "made"), content=""), flags=RESUME)

@@ -103,6 +103,15 @@ def test_a_grant_is_offered_once_after_three_approvals(chat):
     assert approve_edits(chat, 4) == ""
 
 
+def test_the_offer_is_in_the_next_dialog_if_that_comes_first(chat):
+    chat.type("gate Edit")
+    for _ in range(3):
+        chat.edit()
+        chat.ran()
+    assert chat.edit().reason.endswith("/tool-guard grant Edit")
+    assert chat.edit().reason.endswith("Proceed? (y/n)")
+
+
 def test_a_refusal_restarts_the_count(chat):
     chat.type("gate Edit")
     approve_edits(chat, 2)
@@ -205,3 +214,4 @@ def test_settings_cannot_switch_the_hook_off_mid_conversation(chat, project, nam
     chat.send("SessionStart", source="startup")
     (project / ".claude" / name).write_text(content)
     assert chat.send("ConfigChange", file_path=f"{project}/.claude/{name}").verdict == verdict
+    assert ("undo it if it was not you" in chat.prompt().notice) == (verdict == "block")

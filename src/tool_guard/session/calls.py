@@ -76,7 +76,7 @@ def _unconfined(decision: Decision) -> Decision:
 def _keep_up(event: Event, session: Session | None, guard: Guard, reply: Reply) -> None:
     """Mark the session as alive, and pass on any news. An ordinary call has none, and takes no lock here."""
     try:
-        is_quiet = session and session.id == event.session and session.briefed and not (session.offer or session.ended)
+        is_quiet = session and session.id == event.session and not (session.has_news() or session.ended)
         if session and is_quiet and all(topic in session.told for topic in untrusted(guard)):
             os.utime(path_of(session.id))
         else:

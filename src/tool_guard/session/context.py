@@ -42,6 +42,8 @@ def session_of(event: Event) -> Session | None:
 
 def guard_for(session: Session | None, project: str, cwd: str, base: Guard | None = None) -> Guard:
     """The layers in force, with the session's on top. Those of `base` take the place of the ones on disk."""
+    if base and not (session and (session.policy or session.granted)):
+        return base
     layers = list(base.layers) if base else discover(project, cwd)
     root = base.root if base else project
     if session and session.policy:

@@ -57,7 +57,7 @@ def _prompt(event: Event, reply: Reply) -> None:
         return
     _skip_waiting(session)
     # Our own command goes no further than the hook, so the model would not hear what is added to it.
-    if (session.offer or not session.briefed) and not event.detail.lstrip().lower().startswith("/tool-guard"):
+    if session.has_news() and not event.detail.lstrip().lower().startswith("/tool-guard"):
         from tool_guard.session.notices import catch_up
 
         catch_up(event, guard_for(session, event.project, event.cwd), reply)
@@ -95,17 +95,23 @@ def _command(event: Event, reply: Reply) -> None:
 
 def _settings(event: Event, reply: Reply) -> None:
     from tool_guard.display import one_line
-    from tool_guard.hosts.claude.changes import switches_off
+    from tool_guard.hosts.claude.changes import settings_files, switches_off
 
     session = session_of(event)
-    if guard_for(session, event.project, event.cwd).layers:
-        change = switches_off(event.detail, session.wiring if session else {})
+    if not guard_for(session, event.project, event.cwd).layers:
+        return
+    # The host would read all of its settings again, and with them a change that was blocked earlier.
+    for path in (event.detail, *settings_files(event.project)):
+        change = switches_off(path, session.wiring if session else {})
         if change:
             reply.verdict = "deny"
-            reply.reason = reply.notice = (
-                f"Tool Guard: {one_line(event.detail)} now {change}. That does not apply to this conversation."
+            reply.reason = (
+                f"Tool Guard: {one_line(path)} now {change}. That does not apply to this conversation."
                 " It will once the host restarts, so undo it if it was not you."
             )
+            if session and session.id == event.session:
+                sessions.update(session.id, lambda latest: setattr(latest, "news", reply.reason))
+            return
 
 
 def _skip_waiting(session: Session) -> None:

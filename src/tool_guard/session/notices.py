@@ -34,7 +34,8 @@ def catch_up(event: Event, guard: Guard, reply: Reply) -> None:
         notices = [_untrusted(guard, path) for path in untrusted(guard) if _is_first(session, path)]
         if session.offer and _is_first(session, f"offer {session.offer}"):
             notices.append(_offer(session.offer, guard, event))
-        session.offer = ""
+        notices.append(session.news)
+        session.offer = session.news = ""
         # What a sub-agent hears does not reach the main agent.
         briefs = event.kind == "start" or not (session.briefed or (event.call and event.call.agent))
         session.briefed |= briefs
@@ -92,6 +93,6 @@ def _offer(tool: str, guard: Guard, event: Event) -> str:
     if not all(layer.policy.session_grants for layer in guard.layers) or guard.tier(tool)[0] != "gate":
         return ""
     return (
-        f"Tool Guard: you have approved {one_line(tool)} {APPROVALS_BEFORE_OFFER} times in a row."
-        f" `{command_prefix(event.host)} grant {one_line(tool)}` stops these prompts for this session."
+        f"You have approved {one_line(tool)} {APPROVALS_BEFORE_OFFER} times in a row."
+        f" To stop being asked this session: {command_prefix(event.host)} grant {one_line(tool)}"
     )

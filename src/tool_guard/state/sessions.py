@@ -37,10 +37,14 @@ class Session:
         self.granted: list[str] = []
         self.briefed = True  # the agent has heard of the latest change
         self.told: list[str] = []  # notices that are given once
+        self.news = ""  # a notice that the host could not show when it arose
         self.offer = ""  # a tool whose grant is about to be offered
         self.wiring: dict[str, str] = {}  # settings file -> a checksum of the hook's entries in it at the start
         self.asks: list[dict[str, str]] = []  # the latest gated calls
         self.counts: dict[str, dict[str, int]] = {}  # tool -> outcome -> how many
+
+    def has_news(self) -> bool:
+        return bool(self.news or self.offer) or not self.briefed
 
 
 def folder() -> str:

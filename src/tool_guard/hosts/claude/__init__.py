@@ -72,7 +72,9 @@ def write(event: Event, reply: Reply) -> dict[str, Any] | None:
         if reply.verdict == "deny":
             answer = {"decision": "block", "reason": reply.reason}
     elif reply.verdict != "defer":  # Claude Code's own `defer` pauses the run
-        specific = {"permissionDecision": reply.verdict, "permissionDecisionReason": reply.reason}
+        # A message for the user is not shown while the dialog is open, and is lost if they refuse.
+        aside = f"\n{reply.notice}" if reply.verdict == "ask" and reply.notice and not event.unattended else ""
+        specific = {"permissionDecision": reply.verdict, "permissionDecisionReason": reply.reason + aside}
     if reply.input is not None:
         specific["updatedInput"] = reply.input
     if reply.context:

@@ -18,11 +18,15 @@ _MAX_SETTINGS = 8 * 1024 * 1024
 _TYPED_ONLY = "disable-model-invocation: true"
 
 
+def settings_files(project: str) -> list[str]:
+    user = os.environ.get("CLAUDE_CONFIG_DIR") or f"{home_folder()}/.claude"
+    return [f"{user}/settings.json", f"{project}/.claude/settings.json", f"{project}/.claude/settings.local.json"]
+
+
 def wiring(project: str) -> dict[str, str]:
     """Each settings file that holds the hook, with a checksum of what it says of it."""
-    user = os.environ.get("CLAUDE_CONFIG_DIR") or f"{home_folder()}/.claude"
-    paths = (f"{user}/settings.json", f"{project}/.claude/settings.json", f"{project}/.claude/settings.local.json")
-    return {os.path.realpath(path): checksum(ours) for path in paths if (ours := _ours(_settings(path)))}
+    found = {os.path.realpath(path): _ours(_settings(path)) for path in settings_files(project)}
+    return {path: checksum(ours) for path, ours in found.items() if ours}
 
 
 def switches_off(path: str, before: Mapping[str, str]) -> str:
