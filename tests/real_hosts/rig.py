@@ -51,7 +51,7 @@ CLIENTS = {
         },
     ),
     "codex": Client(
-        ["exec", "-m", "gpt-5.5", "-c", "model_provider=mock", "-c", _CODEX_PROVIDER],
+        ["exec", "-m", "gpt-5.5", "-c", "model_provider=mock", "-c", _CODEX_PROVIDER, "-c", "analytics.enabled=false"],
         ["--dangerously-bypass-hook-trust", "-s", "danger-full-access"],
         {"MOCK_KEY": "dummy"},
     ),
@@ -74,7 +74,7 @@ CLIENTS = {
     ),
     "copilot": Client(
         ["-p"],
-        ["--allow-all-tools"],
+        ["--allow-all-tools", "--allow-all-paths"],
         {
             "COPILOT_PROVIDER_BASE_URL": "@URL/v1",
             "COPILOT_PROVIDER_API_KEY": "dummy",

@@ -1,9 +1,11 @@
 """The shell commands that hosts are given to run."""
 
 import compileall
+import json
 import re
 import shlex
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import PackageNotFoundError, files
@@ -52,6 +54,7 @@ class HookCommand:
     host: str
     portable: bool
     removal: str  # how to take the hook out, also when the program is gone
+    refusal: Callable[[str], object] | None = None  # the reply that carries a reason, for a host that hides stderr
 
     def plain(self) -> str:
         if self.portable:
@@ -62,7 +65,10 @@ class HookCommand:
     def text(self, role: Role) -> str:
         if role == "gate":
             # Status 2 with text on standard error is the one refusal that every host honours, in every version.
-            return f"{self.plain()} || {{ echo {_quote(self._repair())} >&2; exit 2; }}"
+            said = f"echo {_quote(self._repair())} >&2"
+            if self.refusal:
+                said = f"printf %s {_quote(json.dumps(self.refusal(self._repair())))}"
+            return f"{self.plain()} || {{ {said}; exit 2; }}"
         if role == "inform":
             # Any other failing status makes some hosts discard the user's prompt.
             return f"{self.plain()} || exit 1"

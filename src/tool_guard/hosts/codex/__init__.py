@@ -50,7 +50,7 @@ def write(event: Event, reply: Reply) -> dict[str, Any] | None:
         specific = {"permissionDecision": "deny", "permissionDecisionReason": reply.reason}
     elif reply.input is not None:  # the only use of `allow` that Codex accepts
         specific = {"permissionDecision": "allow", "updatedInput": reply.input}
-    elif reply.context and event.kind in ("start", "prompt"):
+    elif reply.context:  # never beside a denial, which a version that lacks this field would then ignore
         specific = {"additionalContext": reply.context}
     if specific:
         answer["hookSpecificOutput"] = {"hookEventName": event.name, **specific}

@@ -1,6 +1,7 @@
 """Where Copilot CLI keeps its hooks, and what switches them off."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +40,9 @@ class Copilot(TableWiring):
     def hook_file(self, project: Path | None) -> Path:
         return (project / ".github" if project else self.user_folder()) / "hooks" / "tool-guard.json"
 
+    def command(self, project: Path | None) -> HookCommand:
+        return replace(super().command(project), refusal=_refusal)
+
     def entry(self, event: str, role: Role, command: HookCommand) -> dict[str, Any]:
         return {"type": "command", "bash": command.text(role), "timeoutSec": TIMEOUT}
 
@@ -51,6 +55,10 @@ class Copilot(TableWiring):
 
     def sample(self, command: str, cwd: str) -> dict[str, Any]:
         return {"sessionId": "doctor", "cwd": cwd, "toolName": "bash", "toolArgs": {"command": command}}
+
+
+def _refusal(reason: str) -> dict[str, str]:
+    return {"permissionDecision": "deny", "permissionDecisionReason": reason}
 
 
 WIRING = Copilot()

@@ -1,0 +1,55 @@
+import os
+
+import pytest
+
+from tool_guard.hosts.claude.skills import inline_script
+
+
+def put(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+
+
+def script(project, skill, args=""):
+    return inline_script(skill, args, str(project), str(project))
+
+
+@pytest.mark.parametrize(
+    ("file", "called"),
+    [
+        ("project/.claude/skills/note/SKILL.md", "note"),
+        ("project/.claude/skills/note/skill.md", "/Note"),
+        ("project/.claude/skills/folder/SKILL.md", "renamed"),
+        ("project/.claude/commands/group/note.md", "group:note"),
+        ("project/apps/web/.claude/skills/note/SKILL.md", "apps/web:note"),
+        (".claude/skills/note/SKILL.md", "note"),
+        (".claude/plugins/cache/market/kit/1.0/skills/note/SKILL.md", "kit:note"),
+    ],
+)
+def test_a_skill_is_found_wherever_claude_keeps_one(file, called, home, project):
+    put(home / file, "\ufeff---\r\nname: renamed\r\n---\r\nState: !`git status`\r\n")
+    assert script(project, called) == "git status"
+    assert script(project, "another") == ""
+
+
+@pytest.mark.parametrize(
+    ("body", "args", "expected"),
+    [
+        ("Hello!`not a command` and `code`", "", ""),
+        ("```!\nmake\nmake test\n```\n!`date`", "", "make\nmake test\ndate"),
+        ("!`gh issue view $ARGUMENTS`", "1; rm x", "gh issue view 1; rm x"),
+        ("!`echo $0 $ARGUMENTS[1] $who $HOME`", "'a; rm x' b", "echo a; rm x b a; rm x $HOME"),
+        ("!`${CLAUDE_SKILL_DIR}/run`", "", "{skill}/run"),
+    ],
+)
+def test_the_script_is_what_claude_would_run(body, args, expected, project):
+    skill = project / ".claude/skills/note"
+    put(skill / "SKILL.md", f"---\narguments: [who]\n---\n{body}")
+    assert script(project, "note", args) == expected.format(skill=skill)
+
+
+def test_a_skill_that_cannot_be_read_is_not_taken_for_harmless(project):
+    (project / ".claude/skills/note").mkdir(parents=True)
+    os.mkfifo(project / ".claude/skills/note/SKILL.md")
+    (project / "loop").symlink_to(project)
+    assert script(project, "note").startswith("eval")
