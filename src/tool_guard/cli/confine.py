@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from tool_guard.cli.choosing import project_root
+from tool_guard.cli.choosing import chosen_guard, project_root
 from tool_guard.cli.errors import fail
 
 
@@ -26,10 +26,12 @@ def run(
     if command[0].startswith("-"):
         raise fail(f"`{command[0]}` is not an option of `run`", "Usage: tool-guard run [--write DIR]... -- COMMAND")
     writable = [os.path.abspath(folder.expanduser()) for folder in write or ()]
+    guard = chosen_guard(None, None)
+    policies = [layer.path for layer in guard.layers]
     try:
         bubblewrap.check()
         # Through a shell, so that a missing program has the usual message and status.
-        status = running.run(["/bin/sh", "-c", 'exec "$@"', "tool-guard", *command], writable, str(project_root()))
+        status = running.run(["/bin/sh", "-c", 'exec "$@"', "tool-guard", *command], writable, guard.root, policies)
     except bubblewrap.SandboxUnavailable as error:
         raise fail(f"the command did not run: {error}") from None
     raise typer.Exit(status)

@@ -40,5 +40,5 @@ def rule_on(guard: Guard, tool: str, input: Any, agent: str | None = None, cwd: 
     decision = guard.check(tool, input, agent=agent, cwd=cwd)
     given = dict(input) if isinstance(input, Mapping) else {}
     call = Call(tool, given, cwd or guard.root, agent)
-    decision, confined = enforce(call, decision, guard.root, guard.tools)
+    decision, confined = enforce(call, decision, guard.root, guard.tools, guard.layers)
     return Ruling(call, given if confined is None else confined, decision, guard.root, confined is not None)

@@ -6,6 +6,7 @@ import os
 import sys
 
 from tool_guard.model import Decision
+from tool_guard.policy.configuration import is_configuration
 from tool_guard.sandbox import bubblewrap
 from tool_guard.sandbox.bubblewrap import SandboxUnavailable
 from tool_guard.sandbox.scope import real_scope
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from tool_guard.model import Call
+    from tool_guard.policy.layer import Layer
     from tool_guard.tools import Tool
 
 __all__ = ["SandboxUnavailable", "confined_command", "enforce"]
@@ -28,23 +30,29 @@ _START = os.path.join(os.path.dirname(os.path.abspath(__file__)), "start.py")
 
 
 def enforce(
-    call: Call, decision: Decision, root: str, tools: Mapping[str, Tool] | None = None
+    call: Call, decision: Decision, root: str, tools: Mapping[str, Tool] | None = None, layers: Sequence[Layer] = ()
 ) -> tuple[Decision, dict[str, Any] | None]:
-    """The final decision, and the tool's whole new input if it needs one. With no sandbox to be had, a denial."""
+    """The final decision, and the tool's whole new input if it needs one. With no sandbox to be had, a denial.
+
+    The files of the `layers` stay read-only, whatever they are called.
+    """
     if decision.sandbox is None or decision.verdict == "deny":
         return decision, None
+    input = dict(call.input)
     try:
-        fields = _command_fields(call, tools)
-        return decision, {**call.input, **{name: _rewrite(call.input[name], decision.sandbox, root) for name in fields}}
+        for name in _command_fields(call, tools):
+            confine = confined_command if isinstance(input[name], str) else _confined
+            input[name] = confine(input[name], decision.sandbox, root, [layer.path for layer in layers if layer.path])
     except (SandboxUnavailable, OSError) as error:
         reason = f"the command may run only in a sandbox, and {error}"
-        instead = "commands that are proved read-only still run"
+        instead = "Commands that are proved read-only still run."
         return Decision("deny", "scope.shell", decision.layer, reason, decision.effects, instead=instead), None
+    return decision, input
 
 
-def confined_command(command: str, writable: Sequence[str], root: str) -> str:
+def confined_command(command: str, writable: Sequence[str], root: str, policies: Sequence[str] = ()) -> str:
     """A line for any POSIX shell that runs `command` under bash, in the sandbox, in that shell's working folder."""
-    return " ".join(map(_quoted, _confined(["bash", "-c", command], writable, root)))
+    return " ".join(map(_quoted, _confined(["bash", "-c", command], writable, root, policies)))
 
 
 def _command_fields(call: Call, tools: Mapping[str, Tool] | None) -> list[str]:
@@ -59,18 +67,15 @@ def _command_fields(call: Call, tools: Mapping[str, Tool] | None) -> list[str]:
     return given
 
 
-def _rewrite(command: str | Sequence[str], writable: Sequence[str], root: str) -> str | list[str]:
-    return confined_command(command, writable, root) if isinstance(command, str) else _confined(command, writable, root)
-
-
-def _confined(argv: Sequence[str], writable: Sequence[str], root: str) -> list[str]:
+def _confined(argv: Sequence[str], writable: Sequence[str], root: str, policies: Sequence[str]) -> list[str]:
     if any("\0" in word for word in argv):
         raise SandboxUnavailable("a command that holds a NUL cannot be passed to one")
     if any(len(word.encode(errors="replace")) > MAX_ARGUMENT for word in argv):
         raise SandboxUnavailable("it is longer than the limit of 128 KB for one")
     bubblewrap.check()
     real_scope(writable, root)
-    return [sys.executable, "-I", "-S", _START, root, *writable, "--", *argv]
+    kept = [f"--keep={path}" for path in policies if not is_configuration(path)]
+    return [sys.executable, "-I", "-S", _START, root, *writable, *kept, "--", *argv]
 
 
 def _quoted(word: str) -> str:

@@ -33,7 +33,15 @@ class Layout:
 
     __slots__ = ("_files", "_mounts", "_own", "_scope", "_survey", "temp_folder")
 
-    def __init__(self, scope: Sequence[str], root: str, cwd: str, files: Files, placeholders: Placeholders) -> None:
+    def __init__(
+        self,
+        scope: Sequence[str],
+        root: str,
+        cwd: str,
+        files: Files,
+        placeholders: Placeholders,
+        policies: Sequence[str] = (),
+    ) -> None:
         self._files = files
         self._mounts: dict[str, Mode] = {files.resolve(path): "private" for path in _PRIVATE if files.is_folder(path)}
         home = files.resolve(files.home)
@@ -50,7 +58,7 @@ class Layout:
             if not files.exists(path):
                 os.makedirs(path, exist_ok=True)
             self._mounts[path] = "write"
-        settings = survey.settings(root, home) if scope else []
+        settings = [*survey.settings(root, home), *policies] if scope else []
         for path in settings:
             self._reserve(files.resolve(path), placeholders)
 

@@ -25,15 +25,18 @@ _INTERRUPTED = 130
 
 def main(arguments: Sequence[str]) -> NoReturn:
     split = arguments.index("--")
+    root, *places = arguments[:split]
+    writable = [place for place in places if place[0] == "/"]
+    policies = [place.removeprefix("--keep=") for place in places if place[0] != "/"]
     try:
-        status = run(arguments[split + 1 :], arguments[1:split], arguments[0])
+        status = run(arguments[split + 1 :], writable, root, policies)
     except (SandboxUnavailable, OSError) as error:
         print(f"tool-guard: the command did not run, because it cannot be confined: {error}", file=sys.stderr)
         status = CANNOT_RUN
     os._exit(status)
 
 
-def run(command: Sequence[str], writable: Sequence[str], root: str) -> int:
+def run(command: Sequence[str], writable: Sequence[str], root: str, policies: Sequence[str] = ()) -> int:
     """The command's exit status. This forks, so call it only from a process with one thread."""
     bubblewrap.find()
     _keep_descriptors_out()
@@ -42,7 +45,7 @@ def run(command: Sequence[str], writable: Sequence[str], root: str) -> int:
     cwd = os.getcwd()
     placeholders = Placeholders()
     try:
-        layout = Layout(scope, files.resolve(root), cwd, files, placeholders)
+        layout = Layout(scope, files.resolve(root), cwd, files, placeholders, policies)
         options = [*layout.options(), "--chdir", cwd]
         environment = {**without_credentials(os.environ), "TMPDIR": layout.temp_folder}
         if not scope:

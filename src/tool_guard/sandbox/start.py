@@ -1,4 +1,4 @@
-"""What a rewritten command runs: `python -I -S start.py ROOT [WRITABLE]... -- COMMAND...`."""
+"""What a rewritten command runs: `python -I -S start.py ROOT [WRITABLE]... [--keep=POLICY]... -- COMMAND...`."""
 
 import gc
 import sys
