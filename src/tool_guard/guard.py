@@ -6,7 +6,7 @@ import os
 
 from tool_guard.analysis.calls import analyse
 from tool_guard.files import Files
-from tool_guard.model import Call, Decision, InputError, LimitError
+from tool_guard.model import STRICTNESS, Call, Decision, InputError, LimitError
 from tool_guard.policy.case import Case, Site
 from tool_guard.policy.decide import decide
 from tool_guard.policy.guards import BUILT_IN
@@ -94,9 +94,12 @@ class Guard:
     def judge(self, call: Call) -> Decision:
         """Never raises: a call that cannot be judged is denied."""
         try:
-            files = Files(self._site.home)
-            analysis = analyse(call, files, self.tools or None, programs=self._programs or None)
-            return decide(Case(call, analysis, files, self._site, self.tools.get(call.tool)), self.layers, self.granted)
+            decision = self._decide(call)
+            if call.cwd != self.root and call.tool.startswith("mcp__"):
+                # A server does not follow the shell's `cd`, so its relative paths may start at the project's root.
+                from_root = self._decide(Call(call.tool, call.input, self.root, call.agent))
+                return max(decision, from_root, key=lambda found: STRICTNESS[found.verdict])
+            return decision
         except LimitError as error:
             return Decision("deny", "limit", BUILT_IN, str(error), instead="Split the work into smaller calls.")
         except InputError as error:
@@ -104,6 +107,11 @@ class Guard:
         except Exception as error:
             reason = f"the guard failed while judging the call ({type(error).__name__}: {error})"
             return Decision("deny", "internal error", BUILT_IN, reason, instead="Ask the user to report this.")
+
+    def _decide(self, call: Call) -> Decision:
+        files = Files(self._site.home)
+        analysis = analyse(call, files, self.tools or None, self._programs or None)
+        return decide(Case(call, analysis, files, self._site, self.tools.get(call.tool)), self.layers, self.granted)
 
     def check(
         self, tool: str, input: Mapping[str, Any], *, agent: str | None = None, cwd: Path | None = None

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from tool_guard.cli.errors import fail
-from tool_guard.display import one_line
+from tool_guard.display import counted, one_line
 
 _NO_POLICY = ("no policy was found here or in a folder above", "Write one with `tool-guard init`.")
 
@@ -18,11 +18,13 @@ def trust(
     revoke: Annotated[bool, typer.Option("--revoke", help="Withdraw the trust.")] = False,
 ) -> None:
     """Show what a project's policy grants, and accept that exact content at that place."""
+    from tool_guard.cli.sessions import refuse_agents
     from tool_guard.policy.load import PolicyError, load_policy
     from tool_guard.policy.summary import grants
     from tool_guard.state import trust as records
     from tool_guard.state.layers import check_programs, project_policies, read_file, read_programs
 
+    refuse_agents("trust")
     found = [path for _, path in project_policies(os.getcwd(), os.getcwd())]
     if file is None and not found:
         raise fail(*_NO_POLICY)
@@ -85,9 +87,8 @@ def validate(
         for place, problem, mend in findings:
             _say(f"warning: {path}: {place}: {problem}")
             _say(f"hint: {mend}")
-        count = len(findings)
-        _say(f"{path} is valid" + (f", with {count} warning{'s' * (count > 1)}." if count else "."))
-        status = max(status, int(strict and count > 0))
+        _say(f"{path} is valid" + (f", with {counted(len(findings), 'warning')}." if findings else "."))
+        status = max(status, int(strict and bool(findings)))
     raise typer.Exit(status)
 
 

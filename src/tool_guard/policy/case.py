@@ -5,24 +5,25 @@ from __future__ import annotations
 from os.path import normpath, realpath
 
 from tool_guard.files import is_within
-from tool_guard.model import BELOW, FETCHED, UNKNOWN, is_known
+from tool_guard.model import BELOW, FETCHED, UNKNOWN, LimitError, is_known
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from tool_guard.files import Files
-    from tool_guard.model import Analysis, Call, Effect
+    from tool_guard.model import Analysis, Call, Effect, Part
     from tool_guard.policy.protected import OwnPlaces
     from tool_guard.tools import Tool
 
+MAX_LOOKED_AT = 1_000_000
 LOOKS = frozenset(["stat", "use", "copy", "read"])
 CHANGES = frozenset(["write", "delete"])
 ON_PATHS = LOOKS | CHANGES
 # Never $TMPDIR: a repository can set the hook's environment.
 _TEMP = tuple(f"{top}/{name}/" for top in ("", "/private") for name in ("tmp", "var/tmp", "var/folders"))
 # A tool -> the one whose denial or gate holds for it too.
-KIN = {"monitor": "bash", "powershell": "bash", "multiedit": "edit", "notebookedit": "edit"}
+KIN = {"monitor": "bash", "powershell": "bash", "shellinput": "bash", "multiedit": "edit", "notebookedit": "edit"}
 
 
 class Site:
@@ -53,7 +54,8 @@ class Site:
 class Case:
     """`tool` is the common name and `spelling` the host's own, both in lower case. `described` is the caller's Tool."""
 
-    __slots__ = ("analysis", "call", "described", "effects", "files", "runs_command", "site", "spelling", "tool")
+    _looked_at = 0
+    _index: dict[tuple[str, Part | None], list[Effect]] | None = None
 
     def __init__(self, call: Call, analysis: Analysis, files: Files, site: Site, described: Tool | None) -> None:
         self.call = call
@@ -69,6 +71,21 @@ class Case:
             or bool(analysis.commands)
             or (described is not None and "command" in described.roles.values())
         )
+
+    def spend(self, entries: int) -> None:
+        """Count a look inside folders. Each is bounded, but one command can ask for thousands of them."""
+        self._looked_at += entries
+        if self._looked_at > MAX_LOOKED_AT:
+            raise LimitError(f"the call reaches into more than the limit of {MAX_LOOKED_AT:,} files and folders")
+
+    def of_kind(self, kind: str, part: Part | None = None) -> Sequence[Effect]:
+        """The call's effects of one kind, or just those of one part."""
+        if self._index is None:
+            self._index = {}
+            for effect in self.effects:
+                self._index.setdefault((effect.kind, None), []).append(effect)
+                self._index.setdefault((effect.kind, effect.part), []).append(effect)
+        return self._index.get((kind, part), ())
 
     def spellings(self, effect: Effect) -> Sequence[str]:
         """What a restriction is tried on: the path as typed, as resolved, and where its known part points."""

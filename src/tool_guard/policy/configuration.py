@@ -42,14 +42,15 @@ _WIRING = (
     "/.config/opencode/plugins/",
     "/.config/opencode/plugin/",
 )
+# The first name of each entry. Most paths hold none of these, which is quick to see.
+_WIRING_TOPS = frozenset([part.split("/")[1] for part in _WIRING])
+_SETUP_TOPS = frozenset([part.split("/")[1] for part in (*HOST_FOLDERS, *_STARTUP_FOLDERS, *_STARTUP_ENDINGS)])
 
 
 def is_wiring(path: str) -> bool:
     """Whether the path is a policy, or a host's file that starts the hook."""
     folder = f"{path.lower()}/"
-    if "/." not in folder and "/etc/" not in folder and "/claudecode/" not in folder:
-        return False
-    return any(part in folder for part in _WIRING)
+    return not _WIRING_TOPS.isdisjoint(folder.split("/")) and any(part in folder for part in _WIRING)
 
 
 def is_configuration(path: str) -> bool:
@@ -68,11 +69,12 @@ def is_sensitive(path: str, root: str) -> bool:
 
 
 def _is_setup(lowered: str) -> bool:
-    if "/." not in lowered and "/etc/" not in lowered:
-        return False
+    names = lowered.split("/")
+    name = names[-1]
+    if name in STARTUP_NAMES or _SETUP_TOPS.isdisjoint(names):
+        return name in STARTUP_NAMES
     folder = f"{lowered}/"
-    name = lowered.rpartition("/")[2]
-    if name in STARTUP_NAMES or lowered.endswith(_STARTUP_ENDINGS) or any(part in folder for part in _STARTUP_FOLDERS):
+    if lowered.endswith(_STARTUP_ENDINGS) or any(part in folder for part in _STARTUP_FOLDERS):
         return True
     if "/.git/modules/" in folder and (name == "config" or "/hooks/" in folder):
         return True

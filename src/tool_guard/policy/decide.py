@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 
 # A trusted `allow` beats `defer`, which is no objection.
 _WEIGHT = STRICTNESS | {"defer": 0, "allow": 1}
-# Rules that say nothing about this call in particular. Of two equal verdicts, the other one is shown.
-_BLANKET = ("tools.gate", "default")
+# Of two equal verdicts the more telling is shown. Below zero, a rule says nothing about this call in particular.
+_TELLING = {"default": -2, "tools.gate": -1, "broken policy": 1}
 _APPROVED = {"read-only": "it only reads", "remote-read": "it only queries", "routine": "it is routine work"}
 
 
@@ -35,7 +35,7 @@ def decide(case: Case, layers: Sequence[Layer], granted: Collection[str]) -> Dec
     decision = _across(case, layers, granted if may_grant else ())
     if decision.verdict != "deny":
         stop = guard_stop(case, layers)
-        if stop is not None and (stop.verdict == "deny" or decision.verdict != "ask" or decision.rule in _BLANKET):
+        if stop is not None and (stop.verdict == "deny" or decision.verdict != "ask" or _weight(decision)[1] < 0):
             decision = stop
         if decision.grantable:
             lifted = may_grant and _across(case, layers, {*granted, decision.grantable.lower()}).verdict != "ask"
@@ -52,10 +52,13 @@ def _across(case: Case, layers: Sequence[Layer], granted: Collection[str]) -> De
     best = _within(case, layers[0], granted)
     for layer in layers[1:]:
         decision = _within(case, layer, granted)
-        lead = _WEIGHT[decision.verdict] - _WEIGHT[best.verdict]
-        if lead > 0 or (lead == 0 and best.rule in _BLANKET and decision.rule not in (best.rule, "default")):
+        if _weight(decision) > _weight(best):
             best = decision
     return best
+
+
+def _weight(decision: Decision) -> tuple[int, int]:
+    return _WEIGHT[decision.verdict], _TELLING.get(decision.rule, 0)
 
 
 def _within(case: Case, layer: Layer, granted: Collection[str]) -> Decision:

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from tool_guard.policy.case import Case
     from tool_guard.policy.layer import Layer
 
+_MAX_SOURCES = 20
+
 
 class Exceptions:
     __slots__ = ("globs",)
@@ -51,14 +53,14 @@ class Exceptions:
 
     def _names_every_source(self, case: Case, effect: Effect) -> bool:
         """The code can only have come from an excepted host: the call does nothing but fetch from those and run it."""
-        fetches = [other for other in case.effects if other.kind == "fetch"]
+        fetches = case.of_kind("fetch")
+        if not 0 < len(fetches) <= _MAX_SOURCES:
+            return False
         expected = {other.part for other in fetches}
         part = effect.part
         while part.parent is not None:
             expected.add(part)
             part = part.parent
-        return (
-            bool(fetches)
-            and all(self._names_host(other.target) for other in fetches)
-            and all(command in expected or command is part for command in case.analysis.commands)
+        return all(self._names_host(other.target) for other in fetches) and all(
+            command in expected or command is part for command in case.analysis.commands
         )

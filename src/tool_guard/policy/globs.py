@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 class Glob:
     """`anchor` is "", "~" or "/", `fixed` the plain names after it, and `rest` the names from the first wildcard."""
 
-    __slots__ = ("anchor", "fixed", "folded", "folders_only", "rest", "text")
+    __slots__ = ("_bases", "_ending", "anchor", "fixed", "folded", "folders_only", "rest", "text")
 
     def __init__(self, text: str, place: str = "") -> None:
         self.text = text = text.strip()
@@ -35,35 +35,56 @@ class Glob:
         self.fixed = "/".join(names[:plain])
         self.rest = names[plain:]
         self.folded = [name.lower() for name in self.rest]
+        # Plain text that every fitting path holds: what follows the last wildcard.
+        last = next((name for name in reversed(self.folded) if name != "**"), "")
+        self._ending = last[max(map(last.rfind, "*?]\\")) + 1 :]
+        self._bases: tuple[object, list[str], list[str]] = (None, [], [])
         if ".." in self.rest:
             raise PolicyError("", place, f"`{text}` has `..` after a wildcard", "Name the folder directly.")
 
-    def bases(self, case: Case, root: str) -> list[str]:
-        """The fixed part as an absolute path, under each name that its anchor has."""
+    def restricted_bases(self, case: Case, root: str) -> tuple[str, list[str]]:
+        """Where the fixed part really is, and all its names in lower case. A link restricts what it leads to."""
+        bases, folded = self._named_bases(case, root)
+        real = case.files.resolve(bases[0]) if self.fixed else bases[0]
+        return real, folded if real in bases else [*folded, real.lower()]
+
+    def _named_bases(self, case: Case, root: str) -> tuple[list[str], list[str]]:
+        """The fixed part under each name that its anchor has, the real one first: as it is, and in lower case."""
+        key, bases, folded = self._bases
+        if key != (case.site, root):
+            bases = [
+                normpath(f"{anchor.rstrip('/')}/{self.fixed}") for anchor in dict.fromkeys(self._anchors(case, root))
+            ]
+            folded = [base.lower() for base in bases]
+            self._bases = ((case.site, root), bases, folded)
+        return bases, folded
+
+    def _anchors(self, case: Case, root: str) -> Sequence[str]:
         site = case.site
         if self.anchor == "/":
             # On macOS these three are links into /private.
-            anchors = {"", "/private"} if self.fixed.partition("/")[0] in ("tmp", "var", "etc") else {""}
-        elif self.anchor:
-            anchors = {site.home, site.real_home}
-        elif root in (site.root, site.real_root):
-            anchors = {site.root, site.real_root}
-        else:
-            anchors = {root, case.files.resolve(root)}
-        return [normpath(f"{anchor.rstrip('/')}/{self.fixed}") for anchor in anchors]
+            return ("", "/private") if self.fixed.partition("/")[0] in ("tmp", "var", "etc") else ("",)
+        if self.anchor:
+            return site.real_home, site.home
+        return (site.real_root, site.root) if root in (site.root, site.real_root) else (case.files.resolve(root), root)
 
     def grants(self, case: Case, root: str, paths: Sequence[str], is_folder: bool) -> bool:
         """Whether every one of the paths surely fits, in its exact letter case."""
-        bases = self.bases(case, root)
+        bases = self._named_bases(case, root)[0]
         return all(
-            is_known(path) and any(self._fits(base, self.rest, path, is_folder) for base in bases) for path in paths
+            is_known(path)
+            and self._ending in path.lower()
+            and any(self._fits(base, self.rest, path, is_folder) for base in bases)
+            for path in paths
         )
 
     def restricts(self, bases: Sequence[str], path: str, is_folder: bool) -> bool:
         """Whether the path fits in any letter case. `bases` are in lower case."""
         path = path.lower()
         for base in bases:
-            if self._fits(base, self.folded, path, is_folder):
+            if not path.startswith(base):
+                continue
+            if self._ending in path and self._fits(base, self.folded, path, is_folder):
                 return True
             # `migrations/$name` points at `migrations/*.sql`.
             if self.fixed and self.rest and path.endswith(f"/{UNKNOWN}") and is_within(path, base):

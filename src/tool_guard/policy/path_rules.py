@@ -32,9 +32,11 @@ class PathRules:
         }
 
     def grant(self, case: Case, layer: Layer, effect: Effect) -> Entry | None:
-        for glob, entry in self._tiers.get("allow", ()):
+        rules = self._tiers.get("allow", ())
+        is_folder = bool(rules) and _is_folder(case, effect)
+        for glob, entry in rules:
             if effect.kind in _GRANTED[entry.get("access", "any")] and glob.grants(
-                case, layer.root, (effect.target, effect.real), _is_folder(case, effect)
+                case, layer.root, (effect.target, effect.real), is_folder
             ):
                 return entry
         return None
@@ -49,15 +51,13 @@ class PathRules:
         walked: dict[object, list[str]] = {}
         for glob, entry in rules if touched else ():
             kinds = _RESTRICTED[entry.get("access", "any")]
-            bases = glob.bases(case, layer.root)
-            # A restricted folder that is a link restricts what it leads to.
-            real_base = case.files.resolve(bases[0])
-            folded = [base.lower() for base in {*bases, real_base}]
+            real_base, folded = glob.restricted_bases(case, layer.root)
             for effect, paths, is_folder in touched:
                 if effect.kind not in kinds:
                     continue
-                if any(glob.restricts(folded, path, is_folder) for path in paths):
-                    return entry, effect
+                for path in paths:
+                    if glob.restricts(folded, path, is_folder):
+                        return entry, effect
                 if is_folder and _reaches_inside(case, effect, glob, real_base, folded, walked):
                     return entry, effect
         return None
@@ -77,7 +77,7 @@ def _reaches_inside(
         return False
     if not ("recursive" in marks or "move" in marks) or effect.kind == "use" or "history" in marks:
         return False
-    from tool_guard.policy.walk import changed_inside, files_in, opens, sources_of
+    from tool_guard.policy.walk import changed_inside, files_in, opens
 
     def remembered(key: object, paths: Iterable[str]) -> list[str]:
         if key not in walked:
@@ -85,7 +85,7 @@ def _reaches_inside(
         return walked[key]
 
     if effect.kind == "write" and "bulk" not in marks:
-        if sources_of(case, effect):
+        if case.of_kind("copy", effect.part):
             return any(glob.restricts(folded, path, False) for path in remembered(effect, changed_inside(case, effect)))
         # A formatter or a checkout of the whole project picks its own files.
         if is_within(case.site.real_root, top):
@@ -95,7 +95,7 @@ def _reaches_inside(
         return False
     if effect.kind == "delete" and effect.search is None and holds_base and glob.rest in ([], ["**"]):
         return True
-    inside = remembered((effect, start), files_in(case.files, start, effect.search))
+    inside = remembered((effect, start), files_in(case.files, start, effect.search, case.spend))
     if not case.files.is_folder(start) and opens(effect.search, start.rpartition("/")[2]):
         inside = [start]
     restricted = (path for path in inside if glob.restricts(folded, path, False))

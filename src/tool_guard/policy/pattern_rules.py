@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from tool_guard.policy.layer import Layer
     from tool_guard.policy.rules import Entry
 
+# Their subject is prose, not a command, path or URL, so only a rule that names the tool or a field looks at it.
+_PROSE_TOOLS = frozenset(["agent", "workflow", "skill", "croncreate", "schedulewakeup", "sendmessage", "websearch"])
+
 
 class PatternRules:
     __slots__ = ("_tiers",)
@@ -37,9 +40,9 @@ class PatternRules:
         names = _tool_names(case)
         subject, paths = _subject(case), _paths(case)
         for tool, regex, entry in self._tiers[tier]:
-            if tool and not names_any(tool, names):
-                continue
             field = entry.get("field")
+            if not (names_any(tool, names) if tool else field is not None or case.tool not in _PROSE_TOOLS):
+                continue
             if field is not None and case.call.input.get(field) != case.analysis.subject:
                 found = field in case.call.input and regex.search(_lines(case.call.input[field]))
             elif subject or field is not None:

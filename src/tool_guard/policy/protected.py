@@ -7,6 +7,7 @@ import sys
 
 import jiter
 
+from tool_guard.files import Files, is_within
 from tool_guard.policy.configuration import HOST_FOLDERS, is_sensitive, is_wiring
 
 TYPE_CHECKING = False
@@ -27,22 +28,19 @@ _MOVED_WIRING = {
 
 
 class OwnPlaces:
-    """Where this installation keeps its files: each place typed and resolved, in lower case, ending in `/`."""
+    """Where this installation keeps its files, typed and resolved. All but `named` are lower case and end in `/`."""
 
-    __slots__ = ("code", "state", "wiring")
+    __slots__ = ("code", "named", "state", "wiring")
 
     def __init__(self, site: Site) -> None:
         libraries = os.path.dirname(jiter.__path__[0])
         interpreter = os.path.dirname(sys.executable)
-        self.state = _forms([site.state])
-        self.code = _forms(
-            [
-                os.path.dirname(os.path.dirname(__file__)),
-                *[f"{libraries}/{name}" for name in ("jiter", "re2", "tool_guard")],
-                *[f"{interpreter}/{name}" for name in ("tool-guard", "tool-guard-hook", "../pyvenv.cfg")],
-                sys.executable,
-            ]
-        )
+        code = [
+            os.path.dirname(os.path.dirname(__file__)),
+            *[f"{libraries}/{name}" for name in ("jiter", "re2", "tool_guard")],
+            *[f"{interpreter}/{name}" for name in ("tool-guard", "tool-guard-hook", "../pyvenv.cfg")],
+            sys.executable,
+        ]
         settings = [f"{folder}/.claude/settings.json" for folder in (site.home, site.root)]
         moved = [
             f"{os.environ[variable]}/{name}"
@@ -50,11 +48,14 @@ class OwnPlaces:
             if os.environ.get(variable)
             for name in names
         ]
-        self.wiring = _forms([*site.policies, *settings, f"{site.home}/.config/tool-guard", *moved])
-
-
-def _forms(paths: Iterable[str]) -> tuple[str, ...]:
-    return tuple({f"{form(path).lower()}/" for path in paths for form in (os.path.abspath, os.path.realpath)})
+        wired = [*site.policies, *settings, f"{site.home}/.config/tool-guard", *moved]
+        files = Files(site.home)
+        groups = [
+            {form for path in map(os.path.abspath, paths) for form in (path, files.resolve(path))}
+            for paths in ([site.state], code, wired)
+        ]
+        self.state, self.code, self.wiring = [tuple([f"{path.lower()}/" for path in group]) for group in groups]
+        self.named = [path for group in groups for path in group]
 
 
 def _own(site: Site) -> OwnPlaces:
@@ -97,11 +98,8 @@ def holders(case: Case, effect: Effect) -> Sequence[str]:
     """Folders that take a policy, the wiring or the guard along when they are moved or deleted."""
     if effect.remote or effect.search is not None or not ("recursive" in effect.marks or "move" in effect.marks):
         return ()
-    own = _own(case.site)
-    folder = f"{effect.real.lower().rstrip('/')}/"
-    inside = [place[len(folder) :] for place in (*own.state, *own.code, *own.wiring) if place.startswith(folder)]
-    present = any(case.files.exists(f"{effect.real}/{rest[:-1]}") for rest in [*inside, ".safe-agent/"])
-    return (effect.target,) if present else ()
+    inside = [path for path in _own(case.site).named if is_within(path.lower(), effect.real.lower())]
+    return (effect.target,) if any(map(case.files.exists, [*inside, f"{effect.real}/.safe-agent"])) else ()
 
 
 def sensitive(case: Case, effect: Effect) -> Sequence[str]:
@@ -117,7 +115,17 @@ def _touched(case: Case, effect: Effect, is_protected: Callable[[str], bool]) ->
         return found
     from tool_guard.policy.walk import changed_inside
 
-    return [path for path in changed_inside(case, effect) if is_protected(path)]
+    found = [path for path in changed_inside(case, effect) if is_protected(path)]
+    if effect.kind == "write" and "bulk" not in marks and found and _is_spare_copy(case, effect.real):
+        # Only what the new place itself makes protected counts, as when a folder is copied to `config`.
+        return [path for path in found if not is_protected(f"/copy{path[len(effect.real) :]}")]
+    return found
+
+
+def _is_spare_copy(case: Case, folder: str) -> bool:
+    """Whether a tree that is copied to this folder replaces nothing that is in use."""
+    site = case.site
+    return not case.files.exists(folder) or (site.is_temp(folder) and not is_within(folder, site.real_root))
 
 
 def _replaces_folder(effect: Effect) -> bool:

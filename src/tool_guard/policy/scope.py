@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from os.path import normpath
+from os.path import join, normpath
 
 from tool_guard.files import is_within
 from tool_guard.model import Decision, is_known
@@ -39,15 +39,15 @@ class Scope:
     def folders(self, case: Case, layer: Layer) -> list[tuple[str, str]]:
         """Each writable folder as named, and where that must really be.
 
-        Links are followed only down to the project or home folder: one that stands in a folder's place leads out.
+        Links are followed only down to the project, or to an outside folder's parent: any other leads out.
         """
         files, site = case.files, case.site
         real_root = site.real_root if layer.root == site.root else files.resolve(layer.root)
-        anchors = ((layer.root, real_root), (real_root, real_root), (site.home, site.real_home))
+        anchors = ((layer.root, real_root), (real_root, real_root))
         found = []
         for name in self.write:
-            start = "" if name[0] == "/" else site.home if f"{name}/".startswith("~/") else layer.root
-            folder = normpath(f"{start}/{name.removeprefix('~') if start == site.home else name}".replace("//", "/"))
+            path = site.home + name[1:] if f"{name}/".startswith("~/") else join(layer.root, name)
+            folder = "/" + normpath(path).lstrip("/")
             moved = (real + folder[len(anchor) :] for anchor, real in anchors if is_within(folder, anchor))
             found.append((folder, next(moved, None) or files.resolve(folder, False)))
         return found
@@ -101,7 +101,7 @@ class Scope:
         if "recursive" in effect.marks and files.is_folder(effect.real):
             from tool_guard.policy.walk import files_in
 
-            written += [files.resolve(path) for path in files_in(files, effect.real, effect.search)]
+            written += [files.resolve(path) for path in files_in(files, effect.real, effect.search, case.spend)]
         for path in [*written, *_made_on_the_way(case, effect)]:
             if not any(is_within(path, folder) for folder in folders):
                 return "the write passes through a place outside the scope"

@@ -30,7 +30,7 @@ def secrets_searched(case: Case, effect: Effect) -> Sequence[str]:
         candidates += [path for name in STORE_FILES if is_within(path := f"{home}/{name}", top)]
         folders += [path for name in STORE_FOLDERS if is_within(path := f"{home}/{name}", top)]
     for folder in folders:
-        for current, names in listings(files, folder, effect.search):
+        for current, names in listings(files, folder, effect.search, case.spend):
             in_dot_folder = current.find("/.", len(top)) >= 0 or folder is not top
             candidates += [current + name for name in names if in_dot_folder or has_secret_name(name.lower())]
     found = []

@@ -49,9 +49,9 @@ _NAMES = frozenset(
     credentials.yml credentials.yaml credentials.toml credentials.ini credentials.csv credentials.txt credentials.xml
     .credentials.json application_default_credentials.json""".split()  # noqa: SIM905
 )
-_STARTS = (".env.", ".env-", ".env_", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "ssh_host_")
+_STARTS = (".env.", ".env-", ".env_", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519")
 _ENDINGS = (".env", ".key", ".pem", ".p12", ".pfx", ".p8", ".ppk", ".jks", ".keystore", ".kdbx", ".npmrc")
-_SAMPLES = (".example", ".sample", ".template", ".pub")
+_SAMPLES = (".example", ".sample", ".template", ".pub", ".md", ".py", ".go", ".rs", ".d.ts")
 _PUBLIC_IN_SSH = ("known_hosts", "known_hosts.old", "config", "authorized_keys", "allowed_signers")
 _MAX_PEEK = 1024 * 1024
 
@@ -70,6 +70,8 @@ def is_secret(path: str, files: Files | None = None) -> bool:
     if has_secret_name(name):
         return files is None or not _is_public(path, name, files)
     if lowered.endswith(_STORE_ENDINGS) or (name == "environ" and lowered.startswith("/proc/")):
+        return True
+    if name.startswith("ssh_host_") and name.endswith("_key"):
         return True
     if "/." not in lowered and "/keychains/" not in lowered:
         return False
@@ -92,12 +94,11 @@ def secrets_shown(case: Case, effect: Effect) -> Sequence[str]:
     """The secrets whose content a `read` or a `copy` exposes."""
     recursive = "recursive" in effect.marks
     paths = case.spellings(effect)
-    # Content can be trusted to stay as seen only where the call changes nothing.
     found = [path for path in paths if is_secret(path)]
     if found and not effect.remote and "history" not in effect.marks:
         if recursive and case.files.is_folder(effect.real):
             found = []
-        elif not any(other.kind == "write" for other in case.effects):
+        elif not case.of_kind("write"):  # or the content may not stay as it is now
             found = [path for path in found if is_secret(path, case.files)]
     if found or not recursive:
         return found

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from tool_guard.policy.layer import Layer, Policy
 
 _COVERING = ("read", "edit", "write", "grep", "glob", "webfetch")
+# Creating a file is not Edit's ordinary work, and a search or a `file:` URL still shows what Read would.
+_ORDINARY = {"edit": ("edit",), "multiedit": ("edit",), "notebookedit": ("edit",), "grep": (), "webfetch": ()}
 _ROLE_TOOLS = {
     "reads": "read",
     "lists": "glob",
@@ -46,17 +48,22 @@ def tool_standing(case: Case, layer: Layer, granted: Collection[str]) -> tuple[s
         stop = _stop(layer, tier, shown, "" if key == case.tool else case.analysis.tool)
     if tier == "deny" or not policy.stops_tools:
         return tier, stop
-    # A file tool that the policy names has a tier of its own. A search still shows what Read would.
-    if not case.runs_command and case.tool in policy.tools and case.tool != "grep":
-        return tier, stop
+    own = _own_work(case, policy)
     for effect in case.effects:
         for key in covering_tools(case, effect):
-            covering = policy.tier(key)
+            covering = "" if key in own else policy.tier(key)
             if covering == "deny":
                 return tier, _stop(layer, covering, common_name(key), "any other route to the same effect", effect)
             if covering == "gate" and stop is None and key not in granted and effect.kind != "unparsed":
                 stop = _stop(layer, covering, common_name(key), "any other route to the same effect", effect)
     return tier, stop
+
+
+def _own_work(case: Case, policy: Policy) -> Sequence[str]:
+    """The tools whose tiers do not hold for this one, since the policy gives it a tier for its ordinary work."""
+    if case.runs_command or (case.tool if case.described is None else case.spelling) not in policy.tools:
+        return ()
+    return _COVERING if case.described is not None else _ORDINARY.get(case.tool, _COVERING)
 
 
 def own_tier(

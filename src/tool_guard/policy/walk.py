@@ -8,11 +8,13 @@ from tool_guard.model import is_known
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Callable, Iterator
 
     from tool_guard.files import Files
     from tool_guard.model import Effect, Search
     from tool_guard.policy.case import Case
+
+    Spend = Callable[[int], None]
 
 MAX_DEPTH = 8
 MAX_ENTRIES = 3000
@@ -23,7 +25,9 @@ _VENDORED = frozenset(
 )
 
 
-def listings(files: Files, folder: str, search: Search | None = None) -> Iterator[tuple[str, list[str]]]:
+def listings(
+    files: Files, folder: str, search: Search | None = None, spend: Spend | None = None
+) -> Iterator[tuple[str, list[str]]]:
     """Each folder under this one, ending in `/`, with the names of what is in it and is not a folder."""
     budget = MAX_ENTRIES
     pending = [(folder.rstrip("/") + "/", 0)]
@@ -31,13 +35,16 @@ def listings(files: Files, folder: str, search: Search | None = None) -> Iterato
         if budget <= 0:
             return
         names = []
-        budget -= 5  # opening a folder costs about as much as five entries
+        cost = 5  # opening a folder costs about as much as five entries
         for name, is_folder in islice(files.entries(current), MAX_IN_FOLDER):
-            budget -= 1
+            cost += 1
             if not is_folder:
                 names.append(name)
             elif depth < MAX_DEPTH and name not in _VENDORED and not (search and skips(search, name)):
                 pending.append((f"{current}{name}/", depth + 1))
+        budget -= cost
+        if spend is not None:
+            spend(cost)
         yield current, names
 
 
@@ -75,33 +82,26 @@ def _may_name(glob: str, name: str) -> bool:
     return "{" in rest or any(_may_name(before + choice + after, name) for choice in choices.split(","))
 
 
-def files_in(files: Files, folder: str, search: Search | None = None) -> Iterator[str]:
-    for current, names in listings(files, folder, search):
+def files_in(files: Files, folder: str, search: Search | None = None, spend: Spend | None = None) -> Iterator[str]:
+    for current, names in listings(files, folder, search, spend):
         yield from [current + name for name in names if opens(search, name)]
-
-
-def sources_of(case: Case, effect: Effect) -> list[Effect]:
-    """What the same command copies or moves in bulk, and so may bring into the folder that it writes."""
-    return [
-        other
-        for other in case.effects[:MAX_IN_FOLDER]
-        if other.part is effect.part
-        and (other.kind == "copy" or "move" in other.marks)
-        and not other.remote
-        and is_known(other.real)
-    ]
 
 
 def changed_inside(case: Case, effect: Effect) -> Iterator[str]:
     """The files that a write or a delete of a folder can be seen to change.
 
-    A formatter or a checkout that is pointed at a folder picks its own files, so it yields none.
+    Those of a copy are its source's. A formatter or a checkout picks its own, so it yields none.
     """
     if effect.remote or not is_known(effect.real):
         return
     if "bulk" in effect.marks or effect.kind == "delete":
-        yield from files_in(case.files, effect.real, effect.search)
+        yield from files_in(case.files, effect.real, effect.search, case.spend)
     elif "recursive" in effect.marks:
-        for source in sources_of(case, effect)[:20]:
-            for path in files_in(case.files, source.real, source.search):
-                yield effect.real.rstrip("/") + path[len(source.real.rstrip("/")) :]
+        sources = case.of_kind("copy", effect.part)
+        case.spend(len(sources) // 10)
+        name = effect.real[effect.real.rfind("/") :]
+        # In `cp -r a b dir`, dir/a comes from a alone.
+        for source in [source for source in sources if source.target.endswith(name)] or sources:
+            if not source.remote and is_known(source.real):
+                for path in files_in(case.files, source.real, source.search, case.spend):
+                    yield effect.real.rstrip("/") + path[len(source.real.rstrip("/")) :]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from tool_guard.display import one_line
+from tool_guard.display import counted, one_line
 from tool_guard.files import Files, is_within
 from tool_guard.model import PATH_KINDS, UNKNOWN, is_known
 
@@ -102,7 +102,7 @@ def _count(files: Files, folder: str) -> str:
                 return f" (over {MAX_COUNTED:,} files)"
             if len(pending) > MAX_COUNTED:
                 return f" (over {MAX_COUNTED:,} folders)"
-    return f" ({count:,} file{'' if count == 1 else 's'})"
+    return f" ({counted(count, 'file')})"
 
 
 def action(effects: Sequence[Effect], root: str, cause: Effect | None = None) -> str:

@@ -32,10 +32,10 @@ def discover(project: str, cwd: str) -> list[Layer]:
         is_own = is_within(real, os.path.realpath(home)) and not is_within(real, os.path.realpath(project))
         places.append(("user", os.path.normpath(f"{moved}/tool-guard/policy.json"), project, is_own or None))
     places += [("project", path, root, None) for root, path in project_policies(project, cwd)]
-    layers = [read_layer(*place) for place in places if _is_present(place[1])]
+    layers = [_read_layer(*place) for place in places if _is_present(place[1])]
     named = os.environ.get(POLICY_VARIABLE)
     if named:
-        layers.append(read_layer(POLICY_VARIABLE, os.path.join(project, os.path.expanduser(named)), project, False))
+        layers.append(_read_layer(POLICY_VARIABLE, os.path.join(project, os.path.expanduser(named)), project, False))
     return layers
 
 
@@ -54,29 +54,29 @@ def project_policies(project: str, cwd: str) -> list[tuple[str, str]]:
 
 
 def _is_present(path: str) -> bool:
+    """A place that cannot be looked at may hold a policy, so it counts, and so does a folder's dangling link."""
     folder = path.rpartition("/")[0]
-    if not os.access(folder, os.F_OK, follow_symlinks=False):
-        return False
-    try:
-        os.lstat(path)
-    except (FileNotFoundError, NotADirectoryError):
-        return not os.path.exists(folder)  # the folder is a dangling link
-    except OSError:
-        pass
+    for place in (folder, path):
+        try:
+            os.lstat(place)
+        except (FileNotFoundError, NotADirectoryError):
+            return place is path and not os.path.exists(folder)
+        except OSError:
+            break
     return True
 
 
-def read_layer(name: str, path: str, root: str, trusted: bool | None) -> Layer:
+def _read_layer(name: str, path: str, root: str, trusted: bool | None) -> Layer:
     """With `trusted` None, the user's records decide."""
     try:
         content = read_file(path)
         policy = load_policy(content, path)
-        programs = {} if trusted is False or name == "file" else read_programs(path, trusted is True)
+        programs = read_programs(path) if trusted else {}
         if trusted is None:
-            trusted, with_programs = accepted(path, content, programs)
-            programs = programs if with_programs else {}
-        if trusted is True and name in ("machine", "user"):
-            check_programs(path, programs)
+            recorded = accepted(path, content)
+            # Descriptions that came after the acceptance are left out. A change to accepted ones ends it.
+            trusted = recorded is not None and (not recorded or recorded == read_programs(path))
+            programs = recorded if trusted and recorded else {}
     except PolicyError as error:
         return Layer(name, None, False, root, path, error)
     return Layer(name, policy, trusted, root, path, programs=programs)
@@ -104,28 +104,24 @@ def read_file(path: str) -> bytes:
     raise PolicyError(path, "", problem, mend)
 
 
-def read_programs(policy_path: str, must_be_sound: bool = True) -> dict[str, str]:
-    """The program descriptions beside a policy, by program. Unaccepted ones that cannot be read are left out."""
-    folder = f"{os.path.dirname(policy_path)}/programs"
+def read_programs(policy_path: str) -> dict[str, str]:
+    """The program descriptions beside a policy, by program."""
+    folder = os.path.join(os.path.dirname(policy_path), "programs")
     try:
         names = sorted([name for name in os.listdir(folder) if name.endswith(".txt")])
     except OSError:
         return {}
-    try:
-        if len(names) > MAX_PROGRAMS:
-            raise PolicyError(folder, "", f"there are more than {MAX_PROGRAMS} descriptions", "Remove some.")
-        texts = {name[:-4]: read_file(f"{folder}/{name}").decode(errors="replace") for name in names}
-    except PolicyError:
-        if must_be_sound:
-            raise
-        return {}
+    if len(names) > MAX_PROGRAMS:
+        raise PolicyError(folder, "", f"there are more descriptions than the limit of {MAX_PROGRAMS}", "Remove some.")
+    texts = {name[:-4]: read_file(f"{folder}/{name}").decode(errors="replace") for name in names}
     return {name: text.removeprefix("\ufeff").replace("\r\n", "\n") for name, text in texts.items()}
 
 
 def check_programs(policy_path: str, programs: dict[str, str]) -> None:
-    for name, text in programs.items():
-        from tool_guard.programs.checking import check
+    """Too slow for a hook call, so `trust` and `validate` do it."""
+    from tool_guard.programs.checking import check
 
+    for name, text in programs.items():
         try:
             check(name, text)
         except ValueError as error:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 
-from tool_guard.jsontext import dumps
+from tool_guard.jsontext import dumps, loads
 from tool_guard.state.folders import make_private_folder, replace_file, state_folder
 
 TYPE_CHECKING = False
@@ -29,15 +29,16 @@ def _record(content: bytes) -> bytes:
     return b"%s%d\n%s" % (_HEADER, len(content), content)
 
 
-def accepted(path: str, content: bytes, programs: Mapping[str, str]) -> tuple[bool, bool]:
-    """Whether this content is accepted at this place, and whether these program descriptions are too."""
+def accepted(path: str, content: bytes) -> dict[str, str] | None:
+    """None unless this content is accepted at this place. If it is, the program descriptions accepted with it."""
+    record = _record(content)
     try:
         with open(os.open(_record_path(path), os.O_RDONLY | os.O_NONBLOCK), "rb", buffering=0) as file:
             found = file.read() or b""
-    except OSError:
-        return False, False
-    record = _record(content)
-    return found.startswith(record), found == record + dumps(dict(programs))
+        programs = loads(found[len(record) :]) if found.startswith(record) else None
+    except (OSError, ValueError):
+        return None
+    return programs if isinstance(programs, dict) else None
 
 
 def accept(path: str, content: bytes | None = None, programs: Mapping[str, str] | None = None) -> None:

@@ -115,8 +115,13 @@ def _escape(letter: str) -> Item:
     return letter
 
 
+def _is_bare(branch: list[Item]) -> bool:
+    """Whether there is nothing here for a repeat to apply to."""
+    return not branch or (not isinstance(branch[-1], str) and branch[-1][0] == EDGE)
+
+
 def _repeat(branch: list[Item], sign: str, least: int, most: int | None) -> None:
-    if not branch or (not isinstance(branch[-1], str) and branch[-1][0] == EDGE):
+    if _is_bare(branch):
         mend = f"Write `.*` for any text, or `\\{sign}` for the character. grep -E has no `(?...)` groups."
         raise RegexError(f"has a `{sign}` with nothing to repeat", mend)
     item = branch.pop()
@@ -131,6 +136,9 @@ def _repeat(branch: list[Item], sign: str, least: int, most: int | None) -> None
 def _interval(pattern: str, position: int, branch: list[Item]) -> int:
     """A `{` that starts no count is an ordinary character."""
     if pattern[position : position + 1] not in tuple("0123456789,}"):
+        # With nothing to repeat, grep's two matchers read it differently. Only the plainest patterns are sure of one.
+        if _is_bare(branch) and any(sign in pattern for sign in "[(\\"):
+            raise RegexError("has a `{` with nothing to repeat", "Write `\\{` for the character.")
         _add(branch, "{")
         return position
     end = pattern.find("}", position)
