@@ -53,8 +53,8 @@ INTERPRETED = {
     ),
     "perl": (
         "mkdir(q(NAME))",
-        ["$x", "@x", "$#x", "%x", "q", "qq", "m", "s/a/", "y", "e", "/'/", "@{[", "]}", "${", "$x{", "$x[", "$", "<", ">",
-         "length", "time", "split ", "=", "=~", "x", "-", ".", "print "],
+        ["$x", "@x", "$#x", "%x", "q", "qq", "m", "s/a/", "y", "e", "/'/", "@{[", "]}", "${", "$x{", "$x[", "$",
+         "<", ">", "length", "time", "split ", "=", "=~", "x", "-", ".", "print "],
         ["perl", "-MJSON::PP", "-e", "open F, 'scripts'; eval for @{decode_json <F>}"],
     ),
     "ruby": (
@@ -65,7 +65,8 @@ INTERPRETED = {
     "php": (
         "mkdir('NAME')",
         ["$x", "{$x[", "]}", "${", "//", "/*", "*/", "?>", "<?php ", "echo ", ".", "\r", "#[", "="],
-        ["php", "-r", "foreach (json_decode(file_get_contents('scripts')) as $s) try { eval(\"$s;\"); } catch (Throwable) {}"],
+        ["php", "-r",
+         "foreach (json_decode(file_get_contents('scripts')) as $s) try { eval(\"$s;\"); } catch (Throwable) {}"],
     ),
 }  # fmt: skip
 SQL = [

@@ -45,3 +45,7 @@ def test_code_that_runs_itself_meets_the_nesting_limit():
 def test_a_megabyte_of_sed_or_sql_is_read_to_the_end():
     assert effects("sed", ("s/" + "a" * 1000 + "/b/\n") * 1000 + "w out") == {"write out"}
     assert effects("sql", ("SELECT '" + "a" * 1000 + "';") * 1000 + "TRUNCATE t") == {"destroy empty the table t"}
+
+
+def test_parameters_within_parameters_are_cut_short():
+    assert "opaque" in effects("javascript", "function f(a, " * 30 + ") {} f(1); f(2)" * 30)

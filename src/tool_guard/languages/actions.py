@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from os.path import normpath
+
 from tool_guard.languages.values import Ref, choices, combinations, either, gap, texts
 from tool_guard.model import BELOW, FETCHED, UNKNOWN, is_known
 from tool_guard.trace import MAX_SCRIPT, Command, Content, content_of
@@ -120,7 +122,13 @@ class Actions:
         return path.rpartition("/")[2].replace(BELOW, UNKNOWN)
 
     def full_path(self, path: str) -> Value:
-        return either(self.absolute(path))
+        return either(map(self.normal_path, self.absolute(path)))
+
+    def normal_path(self, path: str) -> str:
+        return normpath(path) if is_known(path) else path
+
+    def real_path(self, path: str) -> Value:
+        return either([self.trace.resolve(one) if is_known(one) else one for one in self.absolute(path)])
 
     def temporary(self, folder: str = "/tmp") -> str:
         """A file or folder under a fresh name."""
@@ -179,7 +187,7 @@ class Actions:
         return f"{target}/{self.base_name(source)}" if is_folder else target
 
     def copy(self, source: str, target: str) -> None:
-        self.touch("copy", source)
+        self.touch("read" if target.startswith(("/dev/", "/proc/")) else "copy", source)
         self.touch("write", self._inside(source, target))
 
     def copy_tree(self, source: str, target: str) -> None:

@@ -32,7 +32,7 @@ def analyse(text: str, command: Command, trace: Trace) -> None:
         for prefers_regex in (False, True):
             reader = _Reader(text, prefers_regex)
             faults += not reader.read()
-            found |= dict.fromkeys(_Program(reader.tokens).effects())
+            found |= dict.fromkeys(_Program(reader.tokens, command, trace).effects())
             if not reader.is_ambiguous:
                 faults += faults
                 break
@@ -117,11 +117,13 @@ def _ends_value(token: str) -> bool:
 
 
 class _Program:
-    __slots__ = ("constants", "is_uncertain", "tokens")
+    __slots__ = ("constants", "home", "is_uncertain", "tokens")
 
-    def __init__(self, tokens: Sequence[str]) -> None:
+    def __init__(self, tokens: Sequence[str], command: Command, trace: Trace) -> None:
+        """`name=value` among the arguments is what `-v` gave."""
         self.tokens = ["\n", *tokens, "\n", "\n", "\n"]
-        self.constants: dict[str, str] = {}
+        self.constants = dict(unescaped(word).split("=", 1) for word in command.argv if "=" in word)
+        self.home = trace.files.home
         self.is_uncertain = False  # a name was assigned twice, or on a condition
 
     def effects(self) -> Iterator[tuple[str, str, str]]:
@@ -177,9 +179,16 @@ class _Program:
         """The concatenation that starts (or, going backwards, ends) at a token."""
         pieces: list[str] = []
         opener, closer = ("(", ")")[::direction]
-        depth = 0
+        depth = subscripts = 0
         for position in range(at, at + direction * _LONGEST_EXPRESSION, direction):
             token = self.tokens[position]
+            if subscripts or token == "[]"[direction < 0]:
+                subscripts += ((token == "[") - (token == "]")) * direction
+                if token in ("\n", "}"):
+                    break
+                continue
+            if token == "ENVIRON" and self.tokens[position + 2] == '"HOME':
+                token = '"' + self.home
             if token in ("\n", ";", "{", "}") or (not depth and token in (closer, "|", "|&", ">", "<", "&&", "||")):
                 if token in (">", "<", "&&", "||") and self.tokens[at - 1] in (">", ">>"):
                     return UNKNOWN  # mawk takes the result of the comparison as the name

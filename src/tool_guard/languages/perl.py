@@ -96,7 +96,10 @@ class _Lexer(HeredocLexer):
             return None
         if letter == "/":
             return self._quote_like("m")
-        inside = (self.take(_HANDLE) or "<<").strip("<>")
+        handle = self.take(_HANDLE)
+        if handle is None:
+            raise ValueError("it does not end")
+        inside = handle.strip("<>")
         if inside.lstrip("$").isidentifier() or not inside:
             return "(", [("name", "readline"), ("(", [("text", [inside])])]
         self.is_sure = False
@@ -168,8 +171,8 @@ class _Perl(Walker):
             return super().keyword(cursor)
         ahead = 1 + (cursor.peek(1) == ("name", "my"))
         if cursor.peek(ahead)[0] == "name" and cursor.peek(ahead + 1)[0] == "(":
-            self.bind(cursor.peek(ahead), element(self.values(cursor.peek(ahead + 1)[1])[:1] or UNKNOWN))
-            self.bind(cursor.peek(ahead), UNKNOWN)
+            items = self.values(cursor.peek(ahead + 1)[1])
+            self.bind(cursor.peek(ahead), either([element(one) if isinstance(one, list) else one for one in items]))
             cursor.at += ahead + 1
         return True
 

@@ -26,7 +26,8 @@ _CALLS = table("""
 @chdir: Dir.chdir FileUtils.cd
 @cwd: Dir.pwd
 @path: File.join
-@same: URI URI.parse Pathname Pathname.new .to_s
+@same: URI URI.parse .to_s
+@pathname: Pathname.new
 standard_input: STDIN.read $stdin.read
 read 0: File.read File.binread File.readlines File.foreach YAML.load_file JSON.load_file CSV.read CSV.foreach
 stat 0: File.exist? File.file? File.directory? File.size File.mtime Dir.exist?
@@ -37,9 +38,9 @@ create *: FileUtils.touch
 make_folder 0: Dir.mkdir FileUtils.mkdir FileUtils.mkdir_p FileUtils.makedirs
 edit 0: File.truncate
 delete *: File.delete File.unlink Dir.rmdir Dir.delete FileUtils.rm FileUtils.rm_f FileUtils.rmdir FileUtils.remove
-    FileUtils.remove_file .unlink
+    FileUtils.remove_file
 delete_tree *: FileUtils.rm_r FileUtils.rm_rf FileUtils.rmtree FileUtils.remove_dir FileUtils.remove_entry
-    FileUtils.remove_entry_secure .rmtree
+    FileUtils.remove_entry_secure
 move 0 1: File.rename FileUtils.mv FileUtils.move
 copy 0 1: FileUtils.cp FileUtils.copy FileUtils.copy_file FileUtils.install
 copy_tree 0 1: FileUtils.cp_r
@@ -60,13 +61,19 @@ send 0: Net.HTTP.post Net.HTTP.post_form Net.HTTP.start Net.HTTP.new TCPSocket.n
 """)
 _PURE = words("""
 puts print p pp printf sprintf format exit rand nil true false ENV STDIN STDOUT STDERR $stdin $stdout RUBY_VERSION File
-Dir FileUtils JSON YAML Math Time ARGF JSON.parse JSON.generate JSON.pretty_generate Math.sqrt Time.now .to_i .to_f .to_a .to_h
-.to_json .to_yaml .inspect .length .size .count .upcase .downcase .capitalize .strip .chomp .chop .split .join .lines
-.chars .sub .gsub .sub! .gsub! .tr .scan .match .match? .include? .start_with? .end_with? .empty? .nil? .each .each_line
-.each_with_index .map .select .reject .sort .sort_by .uniq .reverse .first .last .min .max .sum .keys .values .dig
-.times .round .abs .even? .odd? .tally .flatten .compact
+Dir FileUtils JSON YAML Math Time ARGF JSON.parse JSON.generate JSON.pretty_generate Math.sqrt Time.now .to_i .to_f
+.to_a .to_h .to_json .to_yaml .inspect .length .size .count .upcase .downcase .capitalize .strip .chomp .chop .split
+.join .lines .chars .sub .gsub .sub! .gsub! .tr .scan .match .match? .include? .start_with? .end_with? .empty? .nil?
+.each .each_line .each_with_index .map .select .reject .sort .sort_by .uniq .reverse .first .last .min .max .sum .keys
+.values .dig .times .round .abs .even? .odd? .tally .flatten .compact
 """)
 _KEYWORDS = words("if elsif else unless while until do end then and or not begin rescue ensure next break BEGIN END")
+_ON_PATHNAME = table("""
+read: read binread readlines
+write: write binwrite
+delete: delete unlink rmdir
+delete_tree: rmtree
+""")
 _LIBRARIES = words("json yaml set date time fileutils")
 # Any longer name might be a method of Kernel where the variable is out of scope.
 _USUAL_VARIABLES = words("line lines data text sum total count key value row item name path file content result json")
@@ -155,9 +162,14 @@ class _Ruby(Walker):
         if name.startswith("rm_") or name == "remove_dir":  # after `include FileUtils`
             name = f"FileUtils.{name}"
         owner, _, last = name.rpartition(".")
-        if owner and f".{last}" in _CALLS and name not in _CALLS:
+        if owner and f".{last}" in _CALLS and name not in _CALLS and not owner.startswith("Pathname"):
             return Ref(f".{last}", Ref(owner, subject))
         return super().named(name, subject)
+
+    def is_function(self, value: Value) -> bool:
+        return super().is_function(value) or (
+            type(value) is Ref and value.name.removeprefix("Pathname().") in _ON_PATHNAME
+        )
 
     def index(self, owner: Value, key: Value) -> Value:
         if type(owner) is Ref and owner.name == "Dir":
@@ -167,8 +179,10 @@ class _Ruby(Walker):
     def undescribed(self, callee: Ref, arguments: list[Value]) -> Value:
         if callee.name in ITERATORS:
             self.handed = element(callee.subject)
-        elif callee.name in (".write", ".binwrite", ".delete", ".read") and "/" in "".join(texts(callee.subject)):
-            self.actions.perform(callee.name[1:].removeprefix("bin"), "", [callee.subject])  # a Pathname
+        elif callee.name.startswith("Pathname") and (method := callee.name.rpartition(".")[2]) in _ON_PATHNAME:
+            return self.actions.perform(_ON_PATHNAME[method], "", [callee.subject])
+        elif callee.name == "Pathname":
+            return self.pathname(callee, arguments)
         return super().undescribed(callee, arguments)
 
     def operand(self, cursor: Cursor) -> Value:
@@ -180,6 +194,9 @@ class _Ruby(Walker):
             cursor.at += cursor.sign() == "|"
             return self.expression(cursor)
         return super().operand(cursor)
+
+    def pathname(self, callee: Ref, arguments: list[Value]) -> Value:
+        return Ref("Pathname()", either(arguments[:1]))
 
     def load(self, callee: Ref, arguments: list[Value]) -> Value:
         self.require(_LIBRARIES.issuperset(texts(either(arguments))))

@@ -73,7 +73,7 @@ class Syntax(Walker):
             cursor.at += 1
         if token[0] != "text":
             self.require(False)
-            self.values(clause)
+            self.values([one for one in clause if one != ("name", "import")])
             return
         cursor.at += 1
         module = self.load(Ref("import"), [self.text(token[1])])
@@ -127,7 +127,7 @@ class Syntax(Walker):
             cursor.at += 2
             self._parameters(token)
             self.escape(self.expression(cursor))
-            return OWN_FUNCTION
+            return Ref(OWN_FUNCTION, token)
         if token == ("name", "function"):
             return self._function(cursor)
         if kind == "template":
@@ -146,14 +146,15 @@ class Syntax(Walker):
 
     def _function(self, cursor: Cursor) -> Value:
         cursor.at += 1 + (cursor.sign(1) == "*")
-        if cursor.peek()[0] == "name":
-            self.bind(cursor.take(), OWN_FUNCTION)
-        if cursor.peek()[0] == "(":
-            self._parameters(cursor.take())
+        name = cursor.take() if cursor.peek()[0] == "name" else ("end", "")
+        parameters = cursor.take() if cursor.peek()[0] == "(" else ("end", "")
+        function = Ref(OWN_FUNCTION, parameters)
+        self.bind(name, function)
+        self._parameters(parameters)
         if cursor.peek()[0] == "{":
             for value in self.values(cursor.take()[1]):
                 self.escape(value)
-        return OWN_FUNCTION
+        return function
 
     def _parameters(self, token: Token) -> None:
         handed, self.handed = self.handed, UNKNOWN

@@ -32,7 +32,7 @@ temporary: Deno.makeTempDir Deno.makeTempFile
 @shell: child_process.exec execa.execaCommand shelljs.exec Bun.$ zx.$ execa.$
 @spawn: child_process.spawn child_process.execFile execa execa.execa Bun.spawn Deno.Command Deno.run
 @evaluate: eval Function vm.runInThisContext vm.runInNewContext vm.runInContext vm.Script vm.compileFunction
-@load: require import process.getBuiltinModule
+@load: require import process.getBuiltinModule Function._load constructor._load _load
 @loader: module.createRequire createRequire
 @indirectly: .indirectly
 @same: String .toString .trim
@@ -74,9 +74,10 @@ decodeURIComponent encodeURI decodeURI Object.keys Object.values Object.entries 
 Array.isArray Buffer.byteLength process.env process.version process.versions process.versions.* process.platform
 process.arch process.pid process.exit process.execPath process.stdout process.stdout.write process.stderr
 process.stderr.write os.platform os.arch os.cpus os.type os.release os.totalmem os.freemem os.EOL util.inspect
-util.promisify util.format crypto.randomUUID crypto.randomBytes crypto.createHash .toString .update .digest .split .slice .substring
-.trimStart .trimEnd .replace .replaceAll .match .matchAll .test .includes .startsWith .endsWith .indexOf .lastIndexOf
-.toUpperCase .toLowerCase .padStart .padEnd .repeat .charAt .charCodeAt .at .concat .map .filter .forEach .reduce .find
-.findIndex .some .every .sort .reverse .flat .flatMap .keys .values .entries .has .get .set .add .toFixed .toISOString
-.toLocaleString .getTime .getFullYear .localeCompare .isDirectory .isFile .hasOwnProperty .then .catch .text .json
+util.promisify util.format crypto.randomUUID crypto.randomBytes crypto.createHash .toString .update .digest .split
+.slice .substring .trimStart .trimEnd .replace .replaceAll .match .matchAll .test .includes .startsWith .endsWith
+.indexOf .lastIndexOf .toUpperCase .toLowerCase .padStart .padEnd .repeat .charAt .charCodeAt .at .concat .map .filter
+.forEach .reduce .find .findIndex .some .every .sort .reverse .flat .flatMap .keys .values .entries .has .get .set .add
+.toFixed .toISOString .toLocaleString .getTime .getFullYear .localeCompare .isDirectory .isFile .hasOwnProperty .then
+.catch .text .json
 """)

@@ -15,9 +15,9 @@ if TYPE_CHECKING:
     from tool_guard.languages.values import Value
     from tool_guard.trace import Command, Trace
 
-OWN_FUNCTION = Ref("a function of the code's own")
+OWN_FUNCTION = "a function of the code's own"  # the name of its Ref, whose subject is the token of its parameters
 ITERATORS = (".forEach", ".each", ".map", ".flatMap", ".filter", ".select", ".reject", ".some", ".every", ".find")
-_MOST_ASSIGNED = 100_000
+_FREE_WORK = 20_000
 _END: Token = ("end", "")
 _SEPARATORS = (",", ";")
 _ALTERNATIVES = ("||", "??", "&&", "//", "?", ":")
@@ -65,7 +65,7 @@ class Walker:
         self.used: set[str] = set()
         self.is_stale = False  # a name changed after it was used
         self.trusts_variables = False
-        self.assigned = 0
+        self.budget = _FREE_WORK
         self.handed: Value = UNKNOWN  # what a callback or a block is given
 
     @classmethod
@@ -83,9 +83,16 @@ class Walker:
         lexer = self.LEXER(text if self.actions.fits(text) else "")
         tokens = lexer.group()
         self.require(lexer.is_sure)
+        self.budget += len(lexer.text)
         self.values(tokens)
         if self.is_stale and self.actions.is_new("again", text):
             self.values(tokens)
+
+    def _spend(self, work: int) -> None:
+        """Parameters are read at each call, and values multiply. The budget keeps the cost linear."""
+        self.budget -= work
+        if self.budget < 0:
+            raise TooHardError
 
     def require(self, condition: object) -> None:
         """The code is proved harmless only if this holds."""
@@ -94,6 +101,7 @@ class Walker:
 
     def values(self, tokens: list[Token]) -> list[Value]:
         """The value of each expression. Entries such as `key: value` are gathered in one dict at the end."""
+        self._spend(1 + len(tokens) // 2)
         cursor = Cursor(tokens)
         found: list[Value] = []
         while cursor.at < len(tokens):
@@ -170,9 +178,7 @@ class Walker:
         if kind == "name":
             self.is_stale = self.is_stale or inside in self.used
             self.variables[inside] = either([self.variables.get(inside, value), value])
-            self.assigned += len(choices(self.variables[inside]))
-            if self.assigned > _MOST_ASSIGNED:
-                raise TooHardError
+            self._spend(len(choices(self.variables[inside])))
         elif kind in ("(", "["):
             self.require(all(token[0] == "name" or token == ("sign", ",") for token in inside))
             for index, token in enumerate(inside):
@@ -183,10 +189,16 @@ class Walker:
             self.values(inside)
 
     def operand(self, cursor: Cursor) -> Value:
+        is_negated = cursor.sign() in ("!", "-", "~")
         while cursor.sign() and cursor.sign() not in _SEPARATORS:
             self.operator(cursor.take()[1], UNKNOWN, UNKNOWN)
         if cursor.sign() or cursor.peek()[0] == "end":
             return UNKNOWN
+        value = self._chain(cursor)
+        return gap(value) if is_negated else value
+
+    def _chain(self, cursor: Cursor) -> Value:
+        """A value with the members, calls and subscripts that follow it."""
         value = self.primary(cursor)
         while True:
             kind, inside = cursor.peek()
@@ -292,7 +304,7 @@ class Walker:
     def escape(self, value: Value) -> None:
         """A function that is handed on may be called with anything."""
         for one in choices(value):
-            if type(one) is Ref and one is not OWN_FUNCTION and one.name not in self.PURE and one.name[0] != ".":
+            if type(one) is Ref and one.name != OWN_FUNCTION and one.name not in self.PURE and one.name[0] != ".":
                 self.require(False)
                 if one.name in self.CALLS:
                     self.call(one, [self.handed])
@@ -324,7 +336,10 @@ class Walker:
         return self.actions.perform(verb, callee.name, values)
 
     def undescribed(self, callee: Ref, arguments: list[Value]) -> Value:
-        if callee is OWN_FUNCTION or callee.name in self.PURE:
+        if callee.name == OWN_FUNCTION:
+            self.bind(callee.subject, [*arguments, UNKNOWN] if callee.subject[0] == "(" else either(arguments[:1]))
+            return gap(*arguments)
+        if callee.name in self.PURE:
             return gap(callee, *arguments)
         self.require(False)
         return gap(callee, *arguments) if callee.name[0] == "." else Ref(callee.name + "()", gap(callee, *arguments))
@@ -350,7 +365,7 @@ class Walker:
 
     def chdir(self, callee: Ref, arguments: list[Value]) -> Value:
         place = self.actions.place
-        place["cwd"] = either([place["cwd"], self.actions.perform("full_path", "", [either(arguments[:1])])])
+        place["cwd"] = either([place["cwd"], self.actions.perform("real_path", "", [either(arguments[:1])])])
         return UNKNOWN
 
     def cwd(self, callee: Ref, arguments: list[Value]) -> Value:
@@ -360,7 +375,7 @@ class Walker:
         return either(arguments[:1])
 
     def path(self, callee: Ref, arguments: list[Value]) -> Value:
-        return joined(arguments, "/")
+        return self.actions.perform("normal_path", "", [joined(arguments, "/")])
 
     def read_operands(self) -> None:
         for path in self.actions.command.argv[1:]:

@@ -360,4 +360,6 @@ class Expressions:
         self.clock += sum(len(one) >> 8 for one in texts(left) + texts(right))
         if not self.can_afford():
             return gap(left, right)
-        return joined([left, right]) if operator == "Add" else joined_path([left, right])
+        return (
+            joined([left, right]) if operator == "Add" else either(map(names.tidy, texts(joined_path([left, right]))))
+        )

@@ -139,7 +139,8 @@ class Call:
         return self.keywords.get(keyword, UNKNOWN if UNKNOWN in self.keywords else default)
 
     def path(self) -> Value:
-        return joined_path(self.arguments or ["."])
+        path = joined_path(self.arguments or ["."])
+        return path if self.name == "os.path.join" else either(map(names.tidy, texts(path)))
 
     def same(self) -> Value:
         return self.get(0, "source") if len(self.arguments) < 2 or self.name == "compile" else gap(*self.arguments)
@@ -187,7 +188,7 @@ class Call:
         return joined([either(paths), self.get(1, "name")])
 
     def chdir(self) -> Value:
-        self.walk.assign(self.actions.place, "cwd", self.actions.perform("full_path", "", [self.get(0, "path")]))
+        self.walk.assign(self.actions.place, "cwd", self.actions.perform("real_path", "", [self.get(0, "path")]))
         return UNKNOWN
 
     def children(self) -> Value:

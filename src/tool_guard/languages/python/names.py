@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 PRELOADED = words("sys os os.path time itertools")
 HARMLESS_IMPORTS = PURE_MODULES | words(
-    "sys os os.path pathlib glob io ast base64 platform time shutil subprocess tempfile codecs urllib.parse typing"
+    "sys os os.path pathlib glob io ast base64 platform time shutil subprocess tempfile codecs typing uuid"
 )
 SPECIAL_BUILTINS = words("open exec eval compile getattr __import__")
 # These are handed around far more often than they are called by whoever gets them.
@@ -151,6 +151,11 @@ def by_name(owner: Value, name: Value, actions: Actions) -> Value:
                     actions.add("opaque", f"a function of Python's {one.name} that is picked as the code runs")
                 found.append(gap(text))
     return either(found)
+
+
+def tidy(path: str) -> str:
+    """As `pathlib` spells it: with no `.`, and no slash that is doubled or last."""
+    return "/" * path.startswith("/") + "/".join([name for name in path.split("/") if name not in ("", ".")]) or "."
 
 
 def environment(name: Value, actions: Actions) -> Value:

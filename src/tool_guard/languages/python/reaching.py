@@ -202,8 +202,13 @@ def query(call: Call) -> Value:
 
 
 def wipe(call: Call) -> Value:
-    if not call.walk.mentions_memory or call.name != ".drop_all":
-        call.actions.add("destroy", f"call {call.name[1:]}()")
+    """Methods of database drivers and ORMs that remove everything. A test's database in memory does not count."""
+    if call.name == ".delete":
+        is_total = type(call.subject) is Ref and call.subject.name.endswith(".objects.all().delete")
+    else:
+        is_total = call.name != ".delete_many" or call.get(1, "filter") == {}
+    if is_total and not (call.walk.mentions_memory and call.name in (".drop_all", ".delete")):
+        call.actions.add("destroy", f"remove everything with {call.name[1:]}()")
     return UNKNOWN
 
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
-
 from tool_guard.model import BELOW, FETCHED, UNKNOWN, is_known
 
 TYPE_CHECKING = False
@@ -20,19 +18,28 @@ _QUIET: Any = ("ignore", None, Warning, _ORIGIN, 0)
 _STAND_INS = {UNKNOWN: "\ua011", FETCHED: "\ua012", BELOW: "\ua013"}
 _HIDE = str.maketrans(_STAND_INS)
 _SHOW = str.maketrans({letter: sign for sign, letter in _STAND_INS.items()})
+_SHAPES = str.maketrans("123456789efinojJxX", "0" * 9 + "a" * 9)
 _LONGEST_STATEMENT = 30
 _PYTHON_2 = {"print ": "", "exec ": "exec", "elif ": "", "return ": ""}
 
 
 def parse(text: str) -> list[Node] | None:
     """The statements, or None for a syntax error."""
-    if _QUIET not in warnings.filters[:1]:
-        warnings.filters.insert(0, _QUIET)  # type: ignore[attr-defined]
+    _silence(text)
     try:
         tree: Node = compile(text if is_known(text) else text.translate(_HIDE), _ORIGIN, "exec", _ONLY_AST, True)
     except (SyntaxError, ValueError):
         return None
     return list(tree.body)
+
+
+def _silence(text: str) -> None:
+    """The parser warns of a bad escape, and of a number that touches a keyword. Other code is spared the import."""
+    if "\\" in text or "0a" in text.translate(_SHAPES).replace("0.", "0"):
+        import warnings
+
+        if _QUIET not in warnings.filters[:1]:
+            warnings.filters.insert(0, _QUIET)  # type: ignore[attr-defined]
 
 
 def with_gaps(literal: str) -> str:

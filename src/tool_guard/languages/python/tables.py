@@ -81,18 +81,21 @@ fetch host: socket.gethostbyname socket.getaddrinfo
 @database: sqlite3.connect duckdb.connect
 @query: .execute .executemany .executescript .exec_driver_sql .sql duckdb.sql duckdb.execute
 @wipe: .drop_all .drop_database .drop_collection .flushall .flushdb .delete_bucket .terminate_instances
+    .delete_many .delete
 @upload: .upload_file .upload_fileobj .put_object
 @manage: django.core.management.call_command
 @temporary: tempfile.mkdtemp tempfile.mktemp tempfile.mkstemp tempfile.TemporaryDirectory tempfile.TemporaryFile
     tempfile.NamedTemporaryFile
 @path: pathlib.Path os.path.join .joinpath
-@same: str os.fspath os.fsencode os.fsdecode os.path.normpath compile textwrap.dedent sqlalchemy.text
+@same: str os.fspath os.fsencode os.fsdecode compile textwrap.dedent sqlalchemy.text
     .as_posix .encode .decode
 @collection: list tuple
 @reordered: set sorted reversed iter frozenset
 @counted: enumerate
 @first: next
-full_path path: os.path.abspath os.path.realpath .resolve .absolute
+full_path path: os.path.abspath .absolute
+real_path path: os.path.realpath .resolve
+normal_path path: os.path.normpath
 expand_user path: os.path.expanduser .expanduser
 parent p: os.path.dirname
 base_name p: os.path.basename
@@ -150,7 +153,7 @@ UNCHECKED_MODULES = words(
 PURE_MODULES = words("""
 json re math cmath decimal fractions statistics random itertools functools collections datetime calendar textwrap
 pprint hashlib struct unicodedata csv tomllib difflib fnmatch keyword colorsys ipaddress html binascii
-zlib shlex urllib.parse __future__
+zlib shlex urllib.parse secrets string __future__
 """)
 PURE = words("""
 print len range int float complex bool str bytes bytearray list tuple set frozenset dict sum min max abs round pow
@@ -163,7 +166,7 @@ sys.getrecursionlimit sys.getdefaultencoding sys.getfilesystemencoding os.name o
 os.cpu_count os.uname os.urandom os.path.splitext os.path.split os.path.relpath os.path.isabs time.time time.sleep
 time.monotonic time.perf_counter time.strftime time.localtime time.gmtime time.ctime platform.python_version
 platform.system platform.machine platform.release ast.parse ast.dump ast.literal_eval ast.unparse io.StringIO
-io.BytesIO base64.b64encode base64.urlsafe_b64encode shutil.which pathlib.Path
+io.BytesIO base64.b64encode base64.urlsafe_b64encode shutil.which pathlib.Path uuid.uuid4
 """)
 # These could change a list or a dict whose items we count on, if we have lost sight of it.
 MUTATING = words("append extend insert pop remove reverse sort clear add discard update setdefault")

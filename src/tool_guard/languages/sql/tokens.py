@@ -112,10 +112,12 @@ class Reading:
         if name == "go":
             self.statements.append([])
             return found.end()
-        if self.statements[-1] and "!!" not in name:
-            return at
         end = self._line_end(at)
         line = self._text[at:end].strip()
+        if self.statements[-1] and "!!" not in name:
+            # sqlite3 takes each of its arguments alone, so that the one before needs no `;`.
+            self.commands += [line] * name.startswith(".")
+            return at
         if name == "delimiter":
             self._delimiter = line.split()[-1]
         else:
