@@ -1,6 +1,7 @@
 """The rewrite of a call, and `tool-guard run`."""
 
 import asyncio
+import json
 import os
 import subprocess
 import sys
@@ -144,3 +145,25 @@ def test_run_explains_a_mistake(sandbox, cli, project, arguments, status, messag
     assert done.returncode == status
     assert message in done.stderr
     assert os.listdir(project) == before
+
+
+@pytest.mark.parametrize("route", ["library", "hook", "run"])
+def test_a_policy_under_any_name_stays_read_only(sandbox, cli, project, route):
+    text = '{"extends": "memory", "scope": {"shell": "sandboxed"}}'
+    policy = put(project / "memory/rules.json", text)
+    call = {"command": "memory/job"}
+    put(
+        project / "memory/job", "#!/bin/sh\nls memory/*.json | while read f; do echo | tee memory/ran $f; done\n"
+    ).chmod(0o755)
+    named = {"SAFE_AGENT_POLICY": str(policy)}
+    if route == "run":
+        cli("run", "--write", "memory", "--", call["command"], env=named)
+    else:
+        if route == "hook":
+            event = {"hook_event_name": "PreToolUse", "cwd": str(project), "tool_name": "Bash", "tool_input": call}
+            answer = json.loads(cli("hook", "claude", input=json.dumps(event), env=named).stdout)["hookSpecificOutput"]
+        else:
+            answer = asyncio.run(Guard.from_file(policy, project).can_use_tool("bash", call))
+        subprocess.run(answer["updatedInput"]["command"], shell=True, capture_output=True)
+    assert (project / "memory/ran").exists()
+    assert policy.read_text() == text

@@ -143,6 +143,11 @@ def test_the_command_has_no_privilege_terminal_or_stray_descriptor(sandbox, proj
     assert done.stdout.split() == ["CapEff:", "0" * 16, "NoNewPrivs:", "1"]
 
 
+def test_the_kernels_settings_are_read_only_even_for_root(sandbox):
+    done = sandbox("find /proc/sys/kernel /sys/kernel -maxdepth 1 -type f -writable; echo looked >/dev/stdout")
+    assert done.stdout == "looked\n"
+
+
 @pytest.mark.parametrize(("ending", "status"), [("true", 0), ("exit 7", 7), ("kill -9 $$", 137), ("no-such-one", 127)])
 def test_input_output_and_status_are_kept(sandbox, project, ending, status):
     done = sandbox(f"cat; pwd; yes | head -1; echo err >&2; {ending}", input="in\n", cwd=project / "src")

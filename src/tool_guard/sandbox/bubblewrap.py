@@ -17,6 +17,7 @@ _ISOLATION = (
     *("--unshare-all", "--cap-drop", "ALL", "--die-with-parent"),
     "--new-session",  # or the command could type into the user's terminal (TIOCSTI)
     *("--ro-bind", "/", "/", "--proc", "/proc"),
+    *("--remount-ro", "/proc"),  # root needs no capability to change the kernel's settings in /proc/sys
 )
 _IGNORED_BY_PYTHON = (13, 25)  # SIGPIPE and SIGXFSZ; `signal` is too slow to import
 
