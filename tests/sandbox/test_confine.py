@@ -15,7 +15,7 @@ from tests.sandbox.trees import put
 from tool_guard import Guard, Tool
 from tool_guard.model import Call, Decision
 from tool_guard.sandbox import bubblewrap
-from tool_guard.sandbox.confine import confined_command, enforce
+from tool_guard.sandbox.confine import confined_command, enforce, original_command
 
 PIECES = [
     "'",
@@ -59,6 +59,9 @@ def test_quoting_cannot_break_out(monkeypatch, tmp_path, shell, command, name):
     script = f"show() {{ printf '%s\\0' \"$@\"; }}\nshow {line}"
     done = subprocess.run([needs.program(shell), "-c", script], capture_output=True, env={}, cwd=tmp_path, check=True)
     assert done.stdout.decode().split("\0")[4:] == [str(tmp_path), folder, "--", "bash", "-c", command, ""]
+    assert original_command(line) == command
+    for other in (command, f"{line}; touch a", f"{line}$(a)"):
+        assert original_command(other) == other
 
 
 @pytest.mark.parametrize("verdict", ["allow", "defer", "ask"])

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from tool_guard.policy.layer import Layer
     from tool_guard.tools import Tool
 
-__all__ = ["SandboxUnavailable", "confined_command", "enforce"]
+__all__ = ["SandboxUnavailable", "confined_command", "enforce", "original_command"]
 
 MAX_ARGUMENT = 128 * 1024 - 1  # Linux passes no longer argument to a program
 _COMMAND_FIELDS = {"Bash": ("command", "cmd"), "Monitor": ("command",)}
@@ -53,6 +53,21 @@ def enforce(
 def confined_command(command: str, writable: Sequence[str], root: str, policies: Sequence[str] = ()) -> str:
     """A line for any POSIX shell that runs `command` under bash, in the sandbox, in that shell's working folder."""
     return " ".join(map(_quoted, _confined(["bash", "-c", command], writable, root, policies)))
+
+
+def original_command(line: str) -> str:
+    """The command in a line that `confined_command` made; any other line as it is.
+
+    An agent can write such a line too, with folders of its own. So run what was judged, never the line itself.
+    """
+    import shlex
+
+    try:
+        words = shlex.split(line)
+    except ValueError:
+        return line
+    is_ours = words[:4] == [sys.executable, "-I", "-S", _START] and words[-4:-1] == ["--", "bash", "-c"]
+    return words[-1] if is_ours and " ".join(map(_quoted, words)) == line else line
 
 
 def _command_fields(call: Call, tools: Mapping[str, Tool] | None) -> list[str]:
