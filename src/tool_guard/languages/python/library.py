@@ -188,6 +188,7 @@ class Call:
         return joined([either(paths), self.get(1, "name")])
 
     def chdir(self) -> Value:
+        self.actions.proved = False  # an import would now find the modules of that folder
         self.walk.assign(self.actions.place, "cwd", self.actions.perform("real_path", "", [self.get(0, "path")]))
         return UNKNOWN
 

@@ -70,7 +70,7 @@ def is_shadowed(actions: Actions) -> bool:
     """Python looks beside the code first, where a `json.py` or an `enum.py` would run in place of the library's."""
     files, argv = actions.trace.files, actions.command.argv
     script = actions.trace.absolute(argv[0] if argv else "", actions.command.cwd)
-    for folder in {actions.command.cwd, script.rpartition("/")[0], *texts(actions.place["cwd"])}:
+    for folder in {actions.command.cwd, script.rpartition("/")[0]}:
         entries = list(islice(files.entries(folder), _FOLDER_ENTRIES))
         if not is_known(folder) or len(entries) == _FOLDER_ENTRIES:
             return True
