@@ -129,8 +129,9 @@ def test_a_sandboxed_command_is_rewritten_with_its_other_fields(chat, project):
 
 
 def test_a_skill_s_inline_shell_is_judged_as_a_command(chat, project):
-    (project / ".claude/skills/tidy").mkdir(parents=True)
-    (project / ".claude/skills/tidy/SKILL.md").write_text("---\nname: tidy\n---\n!`rm -rf build`\n")
+    for name, text in (("tidy", "!`rm -rf build`"), ("other", "Only words.")):
+        (project / ".claude/skills" / name).mkdir(parents=True)
+        (project / ".claude/skills" / name / "SKILL.md").write_text(f"---\nname: {name}\n---\n{text}\n")
     chat.type("gate Edit")
     assert "Target: rm -rf build" in chat.call("Skill", skill="tidy").reason
     chat.type("deny Bash")

@@ -96,6 +96,12 @@ def test_it_warns_when_the_agent_cannot_search(chat, words, warns):
     assert ("/tool-guard profile explore" in chat.type(words)) == warns
 
 
+def test_no_warning_where_the_policy_has_already_traded_bash_for_grep(chat, project):
+    write_policy(project, extends="readonly")
+    assert "Warning" not in chat.type("deny Agent")
+    assert "Warning" in chat.type("deny Grep")
+
+
 def test_only_a_grant_loosens_the_committed_policy(chat, project):
     write_policy(project, extends="careful", paths={"gate": [{"glob": "docs/**", "access": "write"}]})
     chat.type("allow Read,Edit,Bash", "reset")

@@ -141,6 +141,7 @@ def test_code_that_writes_no_file_is_kept(project, command):
         "python - <<EOF\nopen('a', 'w').write('private')\nEOF",
         "cat > a <<EOF\n$(rm private)\nEOF",
         "echo $(rm private) > a",
+        "echo 'import shutil; shutil.rmtree(\"private\")' > a.py; python a.py",
         "cat > a <<EOF\nprivate",
         "true " + "x" * MAX_TEXT + " private",
     ],

@@ -1,5 +1,6 @@
 """`tool-guard log`: the decisions that were made, and what became of them."""
 
+import json
 import os
 import sys
 from collections import deque
@@ -35,7 +36,7 @@ _SUBJECTS = ("command", "cmd", "file_path", "filePath", "notebook_path", "url", 
 
 
 @log.callback()
-def show(
+def list_decisions(
     context: typer.Context,
     since: SinceOption = "",
     until: UntilOption = "",
@@ -50,8 +51,7 @@ def show(
     """List decisions, oldest first, with what became of each call."""
     if context.invoked_subcommand:
         return
-    from tool_guard.jsontext import dumps
-
+    show = json.dumps if as_json else _line
     wanted = record_filter(since, until, project, session, tool, verdict)
     shown = 0
     # Lines that scroll past are their own progress bar.
@@ -61,11 +61,11 @@ def show(
         try:
             for record in records:
                 shown += 1
-                print(dumps(record).decode() if as_json else _line(record))
+                print(show(record))
         except BrokenPipeError:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     for record in kept:
-        print(dumps(record).decode() if as_json else _line(record))
+        print(show(record))
     if not (shown or kept):
         print("No decision matches." if history.files else "The log is empty.", file=sys.stderr)
 
@@ -119,10 +119,8 @@ def record_filter(
 
 def subject(record: "Record") -> str:
     """The command, path or URL of a logged call."""
-    from tool_guard.jsontext import dumps
-
     given = record["input"]
-    text = next((given[field] for field in _SUBJECTS if isinstance(given.get(field), str)), "") or dumps(given).decode()
+    text = next((given[field] for field in _SUBJECTS if isinstance(given.get(field), str)), "") or json.dumps(given)
     return str(text).removeprefix(record["project"] + "/")
 
 

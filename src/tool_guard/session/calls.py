@@ -64,7 +64,7 @@ def _confine(event: Event, call: Call, decision: Decision, guard: Guard, reply: 
         return _unconfined(decision)
     from tool_guard.sandbox.confine import enforce
 
-    decision, reply.input = enforce(call, decision, guard.root, guard.tools)
+    decision, reply.input = enforce(call, decision, guard.root, guard.tools, guard.layers)
     return decision
 
 

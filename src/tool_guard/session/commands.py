@@ -1,14 +1,16 @@
 """Carries out a session command, typed in the host or given in the user's own terminal."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from tool_guard.guard import Guard
 from tool_guard.hosts.event import Event
 from tool_guard.policy.layer import PolicyError, is_glob
 from tool_guard.policy.load import parse_policy
 from tool_guard.session import layer, summary
-from tool_guard.session.context import guard_for, session_of, waiting_id
-from tool_guard.session.notices import command_prefix, register
+from tool_guard.session.context import guard_for, session_of
+from tool_guard.session.live import update_live
+from tool_guard.session.notices import command_prefix
 from tool_guard.session.person import started_from
 from tool_guard.session.status import status_report
 from tool_guard.session.words import Command, CommandError, is_known_tool, parse, split, usage
@@ -42,9 +44,8 @@ def carry_out(words: Sequence[str], event: Event, prefix: str) -> str:
             raise CommandError("the host named no session to store the command for")
         if command.verb == "reset":
             _discard_if_unreadable(event)
-        guard = sessions.update(event.session, lambda session: _change(session, command, event))
-        if event.kind == "command":
-            sessions.forget(waiting_id(event.project))
+        change = partial(_change, command, event)
+        guard = update_live(event, change) if event.kind == "command" else sessions.update(event.session, change)
     except StateError as error:
         raise CommandError(str(error), f"Every call is denied until `{prefix} reset`.") from None
     except OSError as error:
@@ -60,9 +61,7 @@ def _discard_if_unreadable(event: Event) -> None:
         sessions.forget(event.session)
 
 
-def _change(session: Session, command: Command, event: Event) -> Guard:
-    if event.kind == "command":
-        register(session, event)
+def _change(command: Command, event: Event, session: Session) -> Guard:
     if command.verb == "grant":
         _check_grant(command.names, guard_for(session, event.project, event.cwd))
     layer.apply(command, session)

@@ -1,15 +1,49 @@
-"""Finds a stored session from outside it."""
+"""Notes where each session runs, and finds one from outside it."""
+
+from __future__ import annotations
 
 import os
 import time
-from collections.abc import Iterator
 
 from tool_guard.files import is_within
+from tool_guard.session.context import waiting_id
 from tool_guard.state import sessions
-from tool_guard.state.retention import newest_first
+from tool_guard.state.retention import MAX_AGE, newest_first, prune
 from tool_guard.state.sessions import Session, StateError
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+
+    from tool_guard.hosts.event import Event
+    from tool_guard.state.sessions import Result
+
 LIVE_SECONDS = 12 * 3600  # not every host reports the end of a session
+
+
+def update_live(event: Event, change: Callable[[Session], Result]) -> Result:
+    """Change a session on an event from its host. A new one takes over the commands that were waiting for it."""
+
+    def register(session: Session) -> tuple[bool, Result]:
+        is_new = not session.host
+        if is_new:
+            prune(sessions.folder(), MAX_AGE)
+        waiting = sessions.load(waiting_id(event.project)) if is_new and not session.policy else None
+        if waiting:
+            session.policy, session.only, session.briefed = waiting.policy, waiting.only, False
+        if is_new or (event.kind == "start" and event.detail != "compact"):
+            session.project = event.project
+            if event.host == "claude":
+                from tool_guard.hosts.claude.changes import wiring
+
+                session.wiring = wiring(event.project)
+        session.host, session.process, session.ended = event.host, event.process, False
+        return waiting is not None, change(session)
+
+    took_over, result = sessions.update(event.session, register)
+    if took_over:
+        sessions.forget(waiting_id(event.project))
+    return result
 
 
 def recent(seconds: float = float("inf")) -> Iterator[tuple[float, Session]]:

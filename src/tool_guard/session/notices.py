@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from tool_guard.display import one_line
-from tool_guard.session.context import untrusted, waiting_id
+from tool_guard.session.context import untrusted
+from tool_guard.session.live import update_live
 from tool_guard.session.tally import APPROVALS_BEFORE_OFFER
-from tool_guard.state import sessions
-from tool_guard.state.retention import MAX_AGE, prune
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,7 +29,6 @@ def catch_up(event: Event, guard: Guard, reply: Reply) -> None:
     """Store the session as alive, and add to the reply what has not been said yet."""
 
     def change(session: Session) -> tuple[list[str], bool]:
-        register(session, event)
         notices = [_untrusted(guard, path) for path in untrusted(guard) if _is_first(session, path)]
         if session.offer and _is_first(session, f"offer {session.offer}"):
             notices.append(_offer(session.offer, guard, event))
@@ -42,33 +40,15 @@ def catch_up(event: Event, guard: Guard, reply: Reply) -> None:
         return notices, briefs
 
     try:
-        notices, briefs = sessions.update(event.session, change)
+        notices, briefs = update_live(event, change)
     except OSError:
         reply.notice = "\n".join(filter(None, [_untrusted(guard, path) for path in untrusted(guard)]))
         raise
-    sessions.forget(waiting_id(event.project))
     reply.notice = "\n".join(filter(None, [reply.notice, *notices]))
     if briefs:
         from tool_guard.session.summary import briefing
 
         reply.context = briefing(guard)
-
-
-def register(session: Session, event: Event) -> None:
-    """Note where a session runs. A new one takes over the commands that were waiting for it."""
-    is_new = not session.host
-    if is_new:
-        prune(sessions.folder(), MAX_AGE)
-        waiting = sessions.load(waiting_id(event.project))
-        if waiting and not session.policy:
-            session.policy, session.only, session.briefed = waiting.policy, waiting.only, False
-    if event.host == "claude" and (is_new or (event.kind == "start" and event.detail != "compact")):
-        from tool_guard.hosts.claude.changes import wiring
-
-        session.wiring = wiring(event.project)
-    if is_new or event.kind == "start":
-        session.project = event.project
-    session.host, session.process, session.ended = event.host, event.process, False
 
 
 def _is_first(session: Session, topic: str) -> bool:

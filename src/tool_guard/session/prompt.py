@@ -47,9 +47,9 @@ def approval_prompt(
 
 def _action(call: Call, decision: Decision, root: str, implied: Call | None) -> str:
     tool = common_name(call.tool)
-    if tool in _JOBS and not implied:
-        return _JOBS[tool]
     effects = decision.effects
+    if tool in _JOBS and not (implied and any(effect.part.source != tool for effect in effects)):
+        return _JOBS[tool] + (", which may run shell commands" if implied else "")
     if tool.startswith("mcp__"):
         server, _, name = tool.removeprefix("mcp__").partition("__")
         effects = [effect for effect in effects if effect.kind != "unknown"]

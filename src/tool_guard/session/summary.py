@@ -46,9 +46,10 @@ def scopes(guard: Guard) -> Iterator[str]:
 
 
 def can_search(guard: Guard, host: str) -> bool:
-    """Claude Code and Codex search through the shell, and offer no Grep or Glob unless they are told to."""
-    routes = ["Bash"] if host in ("claude", "codex") else ["Bash", "Grep"]
-    return any(guard.tier(tool)[0] != "deny" for tool in routes)
+    """Claude Code and Codex search through the shell, and are given Grep only where a lasting policy denies that."""
+    tier, layer = guard.tier("Bash")
+    has_grep = host not in ("claude", "codex") or layer != "session"
+    return tier != "deny" or (has_grep and guard.tier("Grep")[0] != "deny")
 
 
 def in_force(guard: Guard, verb: str) -> list[str]:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 LEFT_OUT = "CONTENT"
 _COPIERS = frozenset(["cat", "tee", "dd", "sponge", "patch", "apply", "apply_patch"])
 _MAY_WRITE = ("write", "unknown", "opaque", "unparsed")
+_PASSIVE = ("run", "use", "read", "stat")
 _WORD_ENDS = " \t\r\n;&|<>()"
 _MAX_SCANNED = 64 * 1024
 _MAX_COMPARED = 50
@@ -29,9 +30,26 @@ def without_contents(text: str, effects: Sequence[Effect], is_patch: bool = Fals
     if may_write:
         lost |= len(text) > _MAX_SCANNED
         text = _without_printed(text[:_MAX_SCANNED], dropped)
-    gone = "\n".join(dropped)
-    sources = [effect.part.source for effect in effects[:_MAX_COMPARED]]
-    return text, lost or any(source in gone and source not in text for source in sources if source)
+    return text, lost or (bool(dropped) and _had_effects("\n".join(dropped), text, effects[:_MAX_COMPARED]))
+
+
+def _had_effects(gone: str, kept: str, effects: Sequence[Effect]) -> bool:
+    """Whether the text that is gone held a command, or a script that the call went on to run and that acts."""
+    written: set[str] = set()
+    runs = {effect.part for effect in effects if effect.kind == "run"}
+    for effect in effects:
+        part = effect.part
+        if part.source in gone and part.source not in kept:
+            return True
+        if (
+            part in runs
+            and effect.kind not in _PASSIVE
+            and any(word.rpartition("/")[2] in written for word in part.argv[:8])
+        ):
+            return True
+        if effect.kind == "write" and "mode" not in effect.marks:
+            written.add(effect.target.rpartition("/")[2])
+    return False
 
 
 def _outline(lines: list[str]) -> list[str]:

@@ -97,6 +97,6 @@ def update(id: str, change: Callable[[Session], Result]) -> Result:
 
 
 def forget(id: str) -> None:
-    if os.path.lexists(path_of(id)):
-        with Lock(folder()):
+    with Lock(folder()):
+        if os.path.lexists(path_of(id)):
             os.unlink(path_of(id))
