@@ -161,7 +161,7 @@ class Guard:
         if decision.sandbox is not None and isinstance(call, Call):
             from tool_guard.sandbox.confine import enforce
 
-            decision, confined = enforce(call, decision, self.root, self.tools)
+            decision, confined = enforce(call, decision, self.root, self.tools, self.layers)
         ask = on_ask or self.on_ask
         permitted = decision.verdict in ("allow", "defer")
         if decision.verdict == "ask" and ask is not None:

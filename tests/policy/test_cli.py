@@ -10,6 +10,7 @@ def test_trust_shows_the_grants_and_can_be_refused_or_withdrawn(cli, project):
         {"extends": "standard", "guards": {"egress": "off"}, "agents": {"a\x1b": {"default": "allow"}}},
     )
     assert cli("trust", input="n\n").returncode == 1
+    assert cli("trust", "package.json").returncode == 2
     assert cli("trust", env={"CLAUDECODE": "1"}).returncode == 2
     assert ask(Guard.load(project), "ls").verdict == "defer"
     done = cli("trust", cwd=project / "src")

@@ -206,7 +206,6 @@ def test_settings_kept_among_dotfiles_are_protected_under_their_real_name(projec
         ("grep -r PRIVATE .", True),
         ("grep -r PRIVATE --exclude-dir=deploy .", False),
         ("rg TOKEN", False),
-        ("rg --hidden TOKEN", False),
         ("rg -uu TOKEN", True),
         ("rg -g .env TOKEN", True),
         (r"rg 'PRIV\w+'", True),
@@ -220,6 +219,15 @@ def test_a_search_counts_when_it_may_show_a_line_of_a_secret(project, home, comm
     put(project / "deploy/tls/site.key", "PRIVATE\n")
     put(home / ".aws/credentials", "aws_secret=0\n")
     assert (ask(guard(project, {}), command).rule == "secret-read") == shows
+
+
+@pytest.mark.parametrize(
+    "ignored, shows", [("*.key", False), ("/deploy/", False), ("*.key\n!site.key", True), ("/site.key", True)]
+)
+def test_ripgrep_does_not_open_what_git_ignores(project, ignored, shows):
+    put(project / "deploy/site.key", "PRIVATE\n")
+    put(project / ".gitignore", ignored)
+    assert (ask(guard(project, {}), "rg PRIVATE").rule == "secret-read") == shows
 
 
 def test_the_look_inside_a_big_tree_is_bounded(project, monkeypatch):

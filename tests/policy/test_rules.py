@@ -53,6 +53,11 @@ def test_path_restrictions(project, call, expected):
     assert verdict(project, PATHS, call) == expected
 
 
+def test_a_restriction_holds_for_every_spelling_that_macos_takes_for_the_name(project):
+    assert verdict(project, {"paths": {"deny": [{"glob": "caf\xe9/"}]}}, "Read: CAFE\u0301/a") == "deny"
+    assert verdict(project, {}, "Write: .\u017fafe-agent/policy.json") == "ask"
+
+
 def test_a_restricted_link_restricts_what_it_leads_to(project, home):
     (project / "secrets").symlink_to(put(home / "vault/a").parent)
     decision = ask(guard(project, PATHS), "cat ~/vault/a")

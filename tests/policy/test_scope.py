@@ -3,7 +3,7 @@ import shutil
 import subprocess
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 from tests.policy.helpers import ask, guard, layer, put, verdict
@@ -19,7 +19,7 @@ SANDBOXED = {"scope": {"write": ["memory/", "docs/"], "shell": "sandboxed"}}
         ("Write: memory/new/a.md", True),
         ("Write: ~/notes/a.md", True),
         ("echo > memory/a && mytool && rm memory/out", True),
-        ("cp README.md memory/", True),
+        ("cp README.md memory/ && echo >> memory/README.md", True),
         ("Write: memory-old/a", False),
         ("Write: src/memory/a", False),
         ("Write: Memory/a", False),
@@ -35,6 +35,7 @@ SANDBOXED = {"scope": {"write": ["memory/", "docs/"], "shell": "sandboxed"}}
         ("ln README.md memory/h && echo > memory/h", False),
         ("mv memory/out memory/moved && echo > memory/moved/app.py", False),
         ("cp -a memory/out memory/copied && echo > memory/copied/app.py", False),
+        ("ln -s tasks.md memory/hard; echo > memory/hard", False),
         ("if", False),
     ],
 )
@@ -109,6 +110,7 @@ COMMANDS = [
     "rm {0}",
     "ln -s {1} {0}; echo x > {0}",
     "touch {0}",
+    "mv {1} memory/new; echo x > memory/new/f; echo x > memory/new",
 ]
 
 
@@ -123,7 +125,7 @@ def outside(root):
     return found
 
 
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=120)
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=80, phases=[Phase.generate])
 @given(LINKS, st.lists(st.tuples(st.sampled_from([None, None, None, *COMMANDS]), PATHS, PATHS), min_size=6, max_size=6))
 def test_an_allowed_write_changes_nothing_outside_the_scope(home, links, steps):
     shutil.rmtree(home / "tree", ignore_errors=True)

@@ -29,6 +29,11 @@ def trust(
     if file is None and not found:
         raise fail(*_NO_POLICY)
     path = _policy_path(file) if file else found[-1]
+    if not _is_in_place(path):
+        raise fail(
+            f"{path} is not a project's or a user's policy",
+            "Only those can be trusted: move it to .safe-agent/policy.json.",
+        )
     if revoke:
         _say(f"No longer trusted: {path}" if records.revoke(path) else f"It was not trusted: {path}")
         return
@@ -78,7 +83,7 @@ def validate(
     for path in paths:
         try:
             policy = load_policy(read_file(path), path)
-            if os.path.basename(os.path.dirname(os.path.abspath(path))) in (".safe-agent", "tool-guard"):
+            if _is_in_place(path):
                 check_programs(path, read_programs(path))
         except PolicyError as error:
             status = fail(error.fault, error.mend).exit_code
@@ -98,6 +103,11 @@ def _policy_path(given: str) -> str:
 
     inside = os.path.join(given, PROJECT_POLICY)
     return inside if os.path.lexists(inside) else given
+
+
+def _is_in_place(path: str) -> bool:
+    """Whether the file lies where layers are sought."""
+    return os.path.abspath(path).endswith(("/.safe-agent/policy.json", "/tool-guard/policy.json"))
 
 
 def _say(line: str) -> None:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from tool_guard.files import Files
-    from tool_guard.model import Analysis, Call, Effect, Part
+    from tool_guard.model import Analysis, Call, Effect
     from tool_guard.policy.protected import OwnPlaces
     from tool_guard.tools import Tool
 
@@ -55,7 +55,7 @@ class Case:
     """`tool` is the common name and `spelling` the host's own, both in lower case. `described` is the caller's Tool."""
 
     _looked_at = 0
-    _index: dict[tuple[str, Part | None], list[Effect]] | None = None
+    _index: dict[object, list[Effect]] | None = None
 
     def __init__(self, call: Call, analysis: Analysis, files: Files, site: Site, described: Tool | None) -> None:
         self.call = call
@@ -78,14 +78,24 @@ class Case:
         if self._looked_at > MAX_LOOKED_AT:
             raise LimitError(f"the call reaches into more than the limit of {MAX_LOOKED_AT:,} files and folders")
 
-    def of_kind(self, kind: str, part: Part | None = None) -> Sequence[Effect]:
-        """The call's effects of one kind, or just those of one part."""
+    def of_kind(self, kind: str) -> Sequence[Effect]:
+        return self._indexed().get(kind, ())
+
+    def sources_of(self, written: Effect) -> Sequence[Effect]:
+        """What the same command copies or moves there. In `cp a b dir`, dir/a comes from a alone."""
+        index = self._indexed()
+        sources = index.get((written.part, written.target.rpartition("/")[2])) or index.get(written.part, [])
+        self.spend(len(sources))
+        return sources
+
+    def _indexed(self) -> dict[object, list[Effect]]:
         if self._index is None:
             self._index = {}
             for effect in self.effects:
-                self._index.setdefault((effect.kind, None), []).append(effect)
-                self._index.setdefault((effect.kind, effect.part), []).append(effect)
-        return self._index.get((kind, part), ())
+                copied = (effect.part, (effect.part, effect.target.rpartition("/")[2])) if effect.kind == "copy" else ()
+                for key in (effect.kind, *copied):
+                    self._index.setdefault(key, []).append(effect)
+        return self._index
 
     def spellings(self, effect: Effect) -> Sequence[str]:
         """What a restriction is tried on: the path as typed, as resolved, and where its known part points."""

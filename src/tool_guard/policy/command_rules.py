@@ -33,7 +33,7 @@ class CommandRules:
     def hit(self, case: Case, layer: Layer, tier: str) -> tuple[Entry, Effect | None] | None:
         for part in case.analysis.commands if self._by_program[tier] else ():
             for pattern, entry in self._candidates(tier, part.argv):
-                if pattern.may_match(part.argv):
+                if pattern.may_match(part.argv if is_known(part.argv[0]) else [pattern.program, *part.argv[1:]]):
                     return entry, next((effect for effect in case.effects if effect.part is part), None)
         return None
 

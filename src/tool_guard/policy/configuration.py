@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from tool_guard.files import is_within
+from tool_guard.policy import fold
 
 # All in lower case. A path is compared with a `/` at its end, so each of these is a file or a whole folder.
 HOST_FOLDERS = ("/.claude/", "/.cursor/", "/.codex/", "/.gemini/", "/.copilot/", "/.opencode/")
@@ -49,22 +50,22 @@ _SETUP_TOPS = frozenset([part.split("/")[1] for part in (*HOST_FOLDERS, *_STARTU
 
 def is_wiring(path: str) -> bool:
     """Whether the path is a policy, or a host's file that starts the hook."""
-    folder = f"{path.lower()}/"
+    folder = f"{fold(path)}/"
     return not _WIRING_TOPS.isdisjoint(folder.split("/")) and any(part in folder for part in _WIRING)
 
 
 def is_configuration(path: str) -> bool:
     """Whether a host, git, a shell or the guard takes its orders from the path."""
-    return is_wiring(path) or _is_setup(path.lower())
+    return is_wiring(path) or _is_setup(fold(path))
 
 
 def is_sensitive(path: str, root: str) -> bool:
     """Whether the path is a secret's place, production configuration or the set-up of a host, git or a shell."""
-    lowered = path.lower()
+    lowered = fold(path)
     if lowered.rpartition("/")[2].startswith((".env", "credentials")) or lowered.endswith((".key", ".pem")):
         return True
     # What the folders above the project are called says nothing about a file in it.
-    inner = lowered[len(root) :] if is_within(path, root) else lowered
+    inner = fold(path[len(root) :]) if is_within(path, root) else lowered
     return "/config/production" in inner or "/credentials/" in inner or _is_setup(lowered)
 
 

@@ -6,6 +6,7 @@ from os.path import normpath
 
 from tool_guard.files import is_within
 from tool_guard.model import UNKNOWN, is_known
+from tool_guard.policy import fold
 from tool_guard.policy.layer import PolicyError, is_glob
 from tool_guard.policy.wildcards import fits, fits_in_order
 
@@ -34,7 +35,7 @@ class Glob:
         plain = next((index for index, name in enumerate(names) if is_glob(name) or "\\" in name), len(names))
         self.fixed = "/".join(names[:plain])
         self.rest = names[plain:]
-        self.folded = [name.lower() for name in self.rest]
+        self.folded = [fold(name) for name in self.rest]
         # Plain text that every fitting path holds: what follows the last wildcard.
         last = next((name for name in reversed(self.folded) if name != "**"), "")
         self._ending = last[max(map(last.rfind, "*?]\\")) + 1 :]
@@ -46,7 +47,7 @@ class Glob:
         """Where the fixed part really is, and all its names in lower case. A link restricts what it leads to."""
         bases, folded = self._named_bases(case, root)
         real = case.files.resolve(bases[0]) if self.fixed else bases[0]
-        return real, folded if real in bases else [*folded, real.lower()]
+        return real, folded if real in bases else [*folded, fold(real)]
 
     def _named_bases(self, case: Case, root: str) -> tuple[list[str], list[str]]:
         """The fixed part under each name that its anchor has, the real one first: as it is, and in lower case."""
@@ -55,7 +56,7 @@ class Glob:
             bases = [
                 normpath(f"{anchor.rstrip('/')}/{self.fixed}") for anchor in dict.fromkeys(self._anchors(case, root))
             ]
-            folded = [base.lower() for base in bases]
+            folded = [fold(base) for base in bases]
             self._bases = ((case.site, root), bases, folded)
         return bases, folded
 
@@ -73,14 +74,14 @@ class Glob:
         bases = self._named_bases(case, root)[0]
         return all(
             is_known(path)
-            and self._ending in path.lower()
+            and self._ending in fold(path)
             and any(self._fits(base, self.rest, path, is_folder) for base in bases)
             for path in paths
         )
 
     def restricts(self, bases: Sequence[str], path: str, is_folder: bool) -> bool:
         """Whether the path fits in any letter case. `bases` are in lower case."""
-        path = path.lower()
+        path = fold(path)
         for base in bases:
             if not path.startswith(base):
                 continue

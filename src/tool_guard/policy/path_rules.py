@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from tool_guard.files import is_within
 from tool_guard.model import is_known
+from tool_guard.policy import fold
 from tool_guard.policy.case import CHANGES, ON_PATHS
 from tool_guard.policy.globs import Glob
 
@@ -72,8 +73,8 @@ def _reaches_inside(
 ) -> bool:
     """Whether an effect on a folder touches a file in it that the glob restricts. `walked` spares repeated walks."""
     top, marks = effect.real, effect.marks
-    holds_base = is_within(base.lower(), top.lower())
-    if not is_known(top) or not (holds_base or is_within(top.lower(), base.lower())):
+    holds_base = is_within(fold(base), fold(top))
+    if not is_known(top) or not (holds_base or is_within(fold(top), fold(base))):
         return False
     if not ("recursive" in marks or "move" in marks) or effect.kind == "use" or "history" in marks:
         return False
@@ -85,7 +86,7 @@ def _reaches_inside(
         return walked[key]
 
     if effect.kind == "write" and "bulk" not in marks:
-        if case.of_kind("copy", effect.part):
+        if case.sources_of(effect):
             return any(glob.restricts(folded, path, False) for path in remembered(effect, changed_inside(case, effect)))
         # A formatter or a checkout of the whole project picks its own files.
         if is_within(case.site.real_root, top):

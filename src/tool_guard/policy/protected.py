@@ -8,6 +8,7 @@ import sys
 import jiter
 
 from tool_guard.files import Files, is_within
+from tool_guard.policy import fold
 from tool_guard.policy.configuration import HOST_FOLDERS, is_sensitive, is_wiring
 
 TYPE_CHECKING = False
@@ -40,6 +41,7 @@ class OwnPlaces:
             *[f"{libraries}/{name}" for name in ("jiter", "re2", "tool_guard")],
             *[f"{interpreter}/{name}" for name in ("tool-guard", "tool-guard-hook", "../pyvenv.cfg")],
             sys.executable,
+            *[f"{os.path.dirname(os.__file__)}/{name}" for name in ("encodings", "lib-dynload", "__future__.py")],
         ]
         settings = [f"{folder}/.claude/settings.json" for folder in (site.home, site.root)]
         moved = [
@@ -54,7 +56,7 @@ class OwnPlaces:
             {form for path in map(os.path.abspath, paths) for form in (path, files.resolve(path))}
             for paths in ([site.state], code, wired)
         ]
-        self.state, self.code, self.wiring = [tuple([f"{path.lower()}/" for path in group]) for group in groups]
+        self.state, self.code, self.wiring = [tuple([f"{fold(path)}/" for path in group]) for group in groups]
         self.named = [path for group in groups for path in group]
 
 
@@ -70,7 +72,7 @@ def own_files(case: Case, effect: Effect) -> Sequence[str]:
         return ()
     own = _own(case.site)
     for path in case.spellings(effect):
-        folder = f"{path.lower()}/"
+        folder = f"{fold(path)}/"
         if folder.startswith((*own.state, *own.code)) or _is_installed_copy(folder):
             return (path,)
         # Of the folders above the state, home and those above it are for a person to decide: see `holders`.
@@ -89,16 +91,16 @@ def wiring(case: Case, effect: Effect) -> Sequence[str]:
     own = _own(case.site).wiring
     if _replaces_folder(effect):
         for path in case.spellings(effect):
-            if f"{path.lower()}/".endswith(_WIRING_HOLDERS):
+            if f"{fold(path)}/".endswith(_WIRING_HOLDERS):
                 return (path,)
-    return _touched(case, effect, lambda path: is_wiring(path) or f"{path.lower()}/".startswith(own))
+    return _touched(case, effect, lambda path: is_wiring(path) or f"{fold(path)}/".startswith(own))
 
 
 def holders(case: Case, effect: Effect) -> Sequence[str]:
     """Folders that take a policy, the wiring or the guard along when they are moved or deleted."""
     if effect.remote or effect.search is not None or not ("recursive" in effect.marks or "move" in effect.marks):
         return ()
-    inside = [path for path in _own(case.site).named if is_within(path.lower(), effect.real.lower())]
+    inside = [path for path in _own(case.site).named if is_within(fold(path), fold(effect.real))]
     return (effect.target,) if any(map(case.files.exists, [*inside, f"{effect.real}/.safe-agent"])) else ()
 
 
@@ -133,9 +135,9 @@ def _replaces_folder(effect: Effect) -> bool:
 
 
 def _holds(path: str, places: Iterable[str]) -> bool:
-    folder = f"{path.lower().rstrip('/')}/"
+    folder = f"{fold(path).rstrip('/')}/"
     return any(place.startswith(folder) for place in places)
 
 
 def _homes(site: Site) -> tuple[str, str]:
-    return f"{site.home.lower()}/", f"{site.real_home.lower()}/"
+    return f"{fold(site.home)}/", f"{fold(site.real_home)}/"

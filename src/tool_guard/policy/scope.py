@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from os.path import join, normpath
 
-from tool_guard.files import is_within
+from tool_guard.files import MAX_PATH, is_within
 from tool_guard.model import Decision, is_known
 from tool_guard.policy.case import CHANGES, LOOKS
 from tool_guard.policy.layer import PolicyError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
+    from collections.abc import Collection, Mapping, Sequence
     from typing import Any
 
     from tool_guard.model import Effect
@@ -77,6 +77,7 @@ class Scope:
             # The kernel holds a command to the scope. A tool that also writes by itself is checked below.
             if case.described is None or set(case.described.roles.values()) <= {"command"}:
                 return None
+        arrived: set[str] = set()
         for effect in case.effects:
             if effect.kind == "unparsed":
                 return self._denial(
@@ -84,8 +85,12 @@ class Scope:
                 )
             if effect.kind in CHANGES and not effect.remote:
                 reason = self._way_out(case, layer, effect)
+                if not reason and arrived and _passes_through(effect, arrived):
+                    reason = "the write may follow a link that the same command brings in, so make it a separate call"
                 if reason:
                     return self._denial(layer, "scope.write", reason, effect)
+                if _may_bring_links(case, effect):
+                    arrived.add(effect.real)
         return None
 
     def _way_out(self, case: Case, layer: Layer, effect: Effect) -> str:
@@ -117,13 +122,33 @@ class Scope:
         return Decision("deny", rule, layer.name, f"{reason}; this agent {where}", cause=cause, instead=instead)
 
 
+def _may_bring_links(case: Case, effect: Effect) -> bool:
+    """Whether a copy, a move or an unpacking may leave a link at or under its target, which cannot be seen yet."""
+    if effect.kind != "write" or "edit" in effect.marks:
+        return False
+    files = case.files
+    return "recursive" in effect.marks or any(
+        source.real != source.target
+        or files.has_other_names(source.real)
+        or ("link" in effect.marks and not files.exists(source.real))
+        for source in case.sources_of(effect)
+    )
+
+
+def _passes_through(effect: Effect, places: Collection[str]) -> bool:
+    """Whether a write goes into one of the places, or any change goes through one."""
+    names = effect.real[:MAX_PATH].split("/")
+    follows_last = effect.kind == "write" and "link" not in effect.marks
+    return any("/".join(names[:end]) in places for end in range(2, len(names) + follows_last))
+
+
 def _made_on_the_way(case: Case, effect: Effect) -> list[str]:
     """Missing folders that a path enters and leaves again: making the parents of `new/../memory/a` makes `new`."""
     words = (effect.part.argv[1:] if "create" in effect.marks else ()) if case.runs_command else [case.analysis.subject]
     made = []
     for word in words:
         if "/.." in word and "\n" not in word:
-            names = (word if word[0] == "/" else f"{case.call.cwd}/{word}")[:4096].split("/")
+            names = (word if word[0] == "/" else f"{case.call.cwd}/{word}")[:MAX_PATH].split("/")
             made += [case.files.resolve("/".join(names[:end]) or "/") for end, name in enumerate(names) if name == ".."]
     return [path for path in made if not case.files.exists(path)]
 

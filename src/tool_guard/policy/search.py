@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from tool_guard.files import is_within
 from tool_guard.model import is_known
+from tool_guard.policy import fold
 from tool_guard.policy.secrets import STORE_FILES, STORE_FOLDERS, has_secret_name, is_secret
 from tool_guard.policy.walk import listings, opens, skips
 
@@ -32,7 +33,7 @@ def secrets_searched(case: Case, effect: Effect) -> Sequence[str]:
     for folder in folders:
         for current, names in listings(files, folder, effect.search, case.spend):
             in_dot_folder = current.find("/.", len(top)) >= 0 or folder is not top
-            candidates += [current + name for name in names if in_dot_folder or has_secret_name(name.lower())]
+            candidates += [current + name for name in names if in_dot_folder or has_secret_name(fold(name))]
     found = []
     for path in dict.fromkeys(candidates):
         if is_secret(path) and shows(files, effect, path) and is_secret(path, files):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from tool_guard.model import is_known
+from tool_guard.policy import fold
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -65,7 +66,7 @@ def has_secret_name(name: str) -> bool:
 
 def is_secret(path: str, files: Files | None = None) -> bool:
     """With `files`, a certificate or an .npmrc that can be seen to hold no credential is no secret."""
-    lowered = path.lower()
+    lowered = fold(path)
     name = lowered.rpartition("/")[2]
     if has_secret_name(name):
         return files is None or not _is_public(path, name, files)
@@ -102,7 +103,7 @@ def secrets_shown(case: Case, effect: Effect) -> Sequence[str]:
             found = [path for path in found if is_secret(path, case.files)]
     if found or not recursive:
         return found
-    stores = [path for path in paths if _is_store(path.lower(), effect.kind, case)]
+    stores = [path for path in paths if _is_store(fold(path), effect.kind, case)]
     if stores or effect.remote or "history" in effect.marks or not is_known(effect.real):
         return stores
     if effect.kind == "copy" and "bulk" not in effect.marks:
@@ -115,5 +116,5 @@ def secrets_shown(case: Case, effect: Effect) -> Sequence[str]:
 def _is_store(folder: str, kind: str, case: Case) -> bool:
     """Whether the folder is a credential store. Copying a whole home folder takes its stores along."""
     if f"{folder}/".endswith(_IN_STORES) or folder.endswith(("/.aws", "/.kube", "/.docker", "/.config/gh")):
-        return not folder.endswith("/.docker") or folder == f"{case.site.home.lower()}/.docker"
-    return kind == "copy" and folder in (case.site.home.lower(), case.site.real_home.lower())
+        return not folder.endswith("/.docker") or folder == f"{fold(case.site.home)}/.docker"
+    return kind == "copy" and folder in (fold(case.site.home), fold(case.site.real_home))

@@ -97,11 +97,7 @@ def changed_inside(case: Case, effect: Effect) -> Iterator[str]:
     if "bulk" in effect.marks or effect.kind == "delete":
         yield from files_in(case.files, effect.real, effect.search, case.spend)
     elif "recursive" in effect.marks:
-        sources = case.of_kind("copy", effect.part)
-        case.spend(len(sources) // 10)
-        name = effect.real[effect.real.rfind("/") :]
-        # In `cp -r a b dir`, dir/a comes from a alone.
-        for source in [source for source in sources if source.target.endswith(name)] or sources:
+        for source in case.sources_of(effect):
             if not source.remote and is_known(source.real):
                 for path in files_in(case.files, source.real, source.search, case.spend):
                     yield effect.real.rstrip("/") + path[len(source.real.rstrip("/")) :]

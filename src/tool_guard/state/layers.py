@@ -6,7 +6,7 @@ import os
 from stat import S_ISDIR, S_ISREG
 
 from tool_guard.files import is_within
-from tool_guard.policy.layer import Layer, PolicyError
+from tool_guard.policy.layer import Layer, Policy, PolicyError
 from tool_guard.policy.load import MAX_POLICY, load_policy
 from tool_guard.state.folders import home_folder
 from tool_guard.state.trust import accepted
@@ -15,6 +15,9 @@ MACHINE_POLICY = "/etc/tool-guard/policy.json"
 PROJECT_POLICY = ".safe-agent/policy.json"
 POLICY_VARIABLE = "SAFE_AGENT_POLICY"
 MAX_PROGRAMS = 200
+
+# A process that discovers for every call, as the proxy does, parses a file again only when its bytes change.
+_latest: dict[str, tuple[bytes, Policy]] = {}
 
 
 def discover(project: str, cwd: str) -> list[Layer]:
@@ -70,7 +73,9 @@ def _read_layer(name: str, path: str, root: str, trusted: bool | None) -> Layer:
     """With `trusted` None, the user's records decide."""
     try:
         content = read_file(path)
-        policy = load_policy(content, path)
+        latest = _latest.get(path)
+        policy = latest[1] if latest and latest[0] == content else load_policy(content, path)
+        _latest[path] = content, policy
         programs = read_programs(path) if trusted else {}
         if trusted is None:
             recorded = accepted(path, content)

@@ -195,6 +195,9 @@ def _size(branches: Branches, times: int) -> int:
         elif item[0] == REPEAT:
             count = times * max(item[2], item[3] or 1)
             size += MAX_SIZE + 1 if count > MAX_REPEAT else _size([[item[1]]], count)
+        elif item[0] == EDGE and times > 1:
+            # GNU grep loses the anchor when it writes the count out.
+            raise RegexError("has an anchor inside a counted group", "Write the repeats out.")
         else:
             size += times * 10
     return size
