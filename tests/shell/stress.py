@@ -108,7 +108,7 @@ def nested(name, depth):
 
 def repeated(name, size):
     start, unit, end = REPEATS[name]
-    count = (size - len(start + end)) // len(unit.replace("%d", "00000"))
+    count = (size - len(start + end)) // len(unit.replace("%d", "000000"))
     return start + "".join(unit.replace("%d", str(number)).replace("%%", "%") for number in range(count)) + end
 
 

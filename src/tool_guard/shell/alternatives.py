@@ -17,6 +17,10 @@ _MAX_GUESSES = 4
 
 def in_each(shell: Shell, states: States, run: Callable[[State], Outcome]) -> Outcome:
     """A command that asks whether an inherited variable is set (`${name:-default}`) runs again with it unset."""
+    if len(states) > 1:
+        from tool_guard.shell.merging import affordable
+
+        states = affordable(shell, states)
     trace, output = shell.trace, shell.output
     asked_outside, shell.maybe_unset = shell.maybe_unset, []
     pending = list(states)
@@ -32,7 +36,7 @@ def in_each(shell: Shell, states: States, run: Callable[[State], Outcome]) -> Ou
         shell.conditional += count > 0
         passed, failed = run(state)
         shell.conditional -= count > 0
-        if shell.maybe_unset and len(pending) < len(states) + _MAX_GUESSES:
+        if shell.maybe_unset and len(pending) < len(states) + _MAX_GUESSES and not shell.gave_up:
             pending.append(state.but(variables={**state.variables, **dict.fromkeys(shell.maybe_unset)}))
         shell.maybe_unset = []
         if len(pending) == 1:

@@ -85,6 +85,7 @@ def _evaluate(shell: Shell, text: str, reading: tuple[str, ...], certain: bool) 
             raise InvalidError
     except InvalidError:
         shell.note("unknown", "arithmetic that is not valid")
+        shell.may_fail()
         for token in expression.tokens:
             if token[0] == "[":
                 expand_again(shell, token)
@@ -209,9 +210,11 @@ class Expression:
                 left = self._apply(symbol, left, self._binary(level + 1))
         return left
 
-    @staticmethod
-    def _apply(symbol: str, left: Result, right: Result) -> Result:
-        if left is None or right is None or (symbol in ("/", "%") and not right) or (symbol == "**" and right < 0):
+    def _apply(self, symbol: str, left: Result, right: Result) -> Result:
+        if (symbol in ("/", "%") and not right) or (symbol == "**" and (right is None or right < 0)):
+            self.shell.may_fail()
+            return None
+        if left is None or right is None:
             return None
         return _wrapped(_OPERATIONS[symbol](left, right))
 
@@ -237,6 +240,8 @@ class Expression:
             token = self.tokens.pop()
             if not token[0].isdigit() and token.strip(_SOME_DIGITS + "0123456789") and is_known(token):
                 raise InvalidError
+            if _SOME_DIGITS in token and token not in (_SOME_DIGITS, f"10#{_SOME_DIGITS}"):
+                self.shell.may_fail()  # `0$n` is not octal
             return _constant(token)
         name, keys = self._variable()
         result = self._read(name, keys)

@@ -60,11 +60,14 @@ def element(array: Array, key: Key) -> str | None:
 
 def with_element(shell: Shell, array: Array, key: Key, text: str | None) -> Array:
     shell.trace.step(len(array) // 8)
+    if key == "":
+        shell.may_fail()
     if key is None or not is_exact(array):
         return {0: Split(gap_of(text or "", *array.values()))}
     if isinstance(key, int) and key < 0:
         key += _end(array)
         if key < 0:
+            shell.may_fail()
             return array
     return {**array, key: text} if text is not None else {at: old for at, old in array.items() if at != key}
 

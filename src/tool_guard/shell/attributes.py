@@ -61,6 +61,8 @@ def assign_special(shell: Shell, name: str, value: Value, export: bool) -> None:
         elif value is not None:
             value = _converted(shell, value, letters)
         store(shell, name, value, export)
+    if "r" in letters:
+        shell.may_fail()
 
 
 def _converted(shell: Shell, text: str, letters: str) -> str:

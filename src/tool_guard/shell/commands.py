@@ -37,15 +37,17 @@ def run_stage(shell: Shell, stage: Node, states: States, text: str | None) -> tu
     if text is None:
         return shell.capture(stage, states)
     fed = [state.but(inputs={**state.inputs, 0: text}) for state in states]
-    text, ends = shell.capture(stage, fed)
+    shell.begun.discard(text)
+    output, ends = shell.capture(stage, fed)
     changed = [end for end in ends if end not in fed]
-    return text, [end.but(inputs=states[0].inputs) for end in changed]
+    return output, [end.but(inputs=states[0].inputs) for end in changed]
 
 
 def _run_in(shell: Shell, node: Simple, state: State) -> Outcome:
     shell.trace.step(COMMAND_STEPS)
     shell.state, shell.source = state, node.source
     readers = len(shell.readers)
+    shell.quoted_files.clear()
     argv = node.plain or _arguments(shell, node)
     printed = len(shell.output)
     if node.redirects:
@@ -115,7 +117,11 @@ def dispatch(shell: Shell, argv: list[str], source: str, definitions: bool = Tru
 
 def run_program(shell: Shell, argv: list[str], source: str) -> Outcome:
     state, trace = shell.state, shell.trace
-    stdin = state.inputs.get(0)
+    stdin = shell.input()
+    if state.sourced and argv[0] in ("env", "printenv") and (len(argv) == 1 or argv[0] == "printenv"):
+        shell.part = Part(source, (), trace.part)
+        for path in state.sourced:
+            shell.touch("read", path)
     effects = len(trace.effects)
     shell.output.append(trace.run(Command(argv, state.cwd, state.env, stdin), source))
     if stdin and argv[0] in _NIBBLERS and is_known(stdin) and not any(e.real for e in trace.effects[effects:]):

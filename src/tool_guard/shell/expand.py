@@ -36,10 +36,9 @@ def expand_word(shell: Shell, word: AnyWord, in_array: bool = False) -> list[str
         for field in _fields(shell, runs_of(shell, pieces, assigns=assigns)):
             arguments += _arguments(shell, field)
     shell.trace.step(len(arguments) // 2)
-    if len(word.pieces) > 1:
-        if not all(map(is_known, arguments)):  # with the variable unset, `$dir/*` is `/*`
-            names = [getattr(piece, "name", "") for piece in word.pieces]
-            shell.maybe_unset += [name for name in names if name.isidentifier() and is_inherited(shell, name)]
+    if len(word.pieces) > 1 and not all(map(is_known, arguments)):  # with the variable unset, `$dir/*` is `/*`
+        names = [getattr(piece, "name", "") for piece in word.pieces]
+        shell.maybe_unset += [name for name in names if name.isidentifier() and is_inherited(shell, name)]
     return arguments
 
 

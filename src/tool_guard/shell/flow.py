@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from tool_guard.trace import Trace
 
 COMMAND_STEPS = 5
+MAX_WORK = 8000
+_ENDS_EARLY = frozenset(["errexit", "nounset"])
 # The module under `builtins` that carries out each one. All other commands are programs.
 BUILTINS = {
     name: module
@@ -60,18 +62,25 @@ class Shell:
     loops = 0  # how many loops `break` could leave
     unrolled = 1  # how many times the enclosing loops go through their bodies
     capturing = 0  # how many pipes and substitutions take the output
+    work = 0  # nodes gone through
+    repeats = 0  # commands run again for another state
+    gave_up = False
     last_argument = UNKNOWN
     source = ""
 
     def __init__(self, trace: Trace, state: State) -> None:
         self.trace = trace
         self.state = state
+        self.first_folder = state.cwd
         self.part = trace.part
         self.output: list[str] = []
-        self.jumps: list[tuple[str, int, State]] = []  # exit, return, break or continue, and over how many loops
+        self.jumps: list[tuple[str, int, State]] = []  # exit, return, break, continue or error; how many loops
         self.traps: list[str] = []
         self.calls: list[str] = []
+        self.skimmed: set[object] = set()  # the functions that were called after the work was spent
         self.readers: list[tuple[Block, State, str]] = []  # each `>(...)` that waits for its input
+        self.begun: set[str] = set()  # inputs of which a subshell has read some part
+        self.quoted_files: set[str] = set()  # sourced files whose values are in the command's arguments
         self.maybe_unset: list[str] = []  # inherited variables that the command has asked about
         self.overwritten: list[tuple[str, str]] = []  # files written in an open branch, with their earlier text
 
@@ -88,6 +97,13 @@ class Shell:
             self.note("remote-code", "run code that was just downloaded or decoded")
         else:
             self.note(kind, target)
+
+    def is_spent(self) -> bool:
+        """Past this much work, each loop and function is gone through just once more."""
+        if self.work > MAX_WORK and not self.gave_up:
+            self.gave_up = True
+            self.note("opaque", "a script with too many ways through it to follow them all")
+        return self.gave_up
 
     def touch(self, kind: str, path: str, marks: tuple[str, ...] = ()) -> None:
         trace = self.trace
@@ -108,9 +124,10 @@ class Shell:
             from tool_guard.shell.salvage import salvage
 
             return salvage(self, error, states)
-        return self.execute(statements[0], states) if len(statements) == 1 else self.sequence(statements, states)
+        return self.sequence(statements, states, outermost=True)
 
     def execute(self, node: Node, states: States) -> Outcome:
+        self.work += len(states)
         if type(node) is Simple:
             state = states[0]
             argv = node.plain
@@ -130,7 +147,10 @@ class Shell:
         self.trace.step()
         if type(node) is Block:
             if node.forked:
+                printed = len(self.output)
                 self.subshell(Block(node.statements), states)
+                if node.background:
+                    self.blur(printed)
                 return states, states
             with self.trace:
                 return self.sequence(node.statements, states)
@@ -138,16 +158,33 @@ class Shell:
 
         return run_compound(self, node, states)
 
-    def sequence(self, statements: list[Node], states: States) -> Outcome:
+    def sequence(self, statements: list[Node], states: States, outermost: bool = False) -> Outcome:
         outcome = states, states
         for index, statement in enumerate(statements):
+            if index and self.capturing and any(self.output[-2:]) and states[0].options & _ENDS_EARLY:
+                self.output.append(UNKNOWN)
+            jumps = len(self.jumps)
             outcome = self.execute(statement, states)
+            if outermost and len(self.jumps) > jumps:
+                outcome = outcome[0], union(outcome[1], self.land("error", jumps))
             following = union(*outcome)
             if not following:
                 self.unreached(statements[index + 1 :], states)
                 break
             states = following
         return outcome
+
+    def land(self, kind: str, start: int) -> States:
+        """Take the jumps of one kind that were made from that point on."""
+        jumps = self.jumps[start:]
+        self.jumps[start:] = [jump for jump in jumps if jump[0] != kind]
+        return union([], [state for found, _, state in jumps if found == kind])
+
+    def may_fail(self) -> None:
+        """After some errors bash drops the rest of the line, and goes on with the next in the present state."""
+        self.jumps.append(("error", 0, self.state))
+        if self.capturing and any(self.output[-2:]):
+            self.output.append(UNKNOWN)
 
     def unreached(self, statements: list[Node], states: States) -> None:
         """Code that seems unreachable is judged all the same, but leaves no state and prints nothing."""
@@ -206,7 +243,7 @@ class Shell:
         if len(stages) == 1:
             return self.execute(stages[0], states)
         state = states[0]
-        text = state.inputs.get(0)
+        text = None
         after = states
         for stage in stages:
             if (
@@ -215,14 +252,14 @@ class Shell:
                 and not stage.redirects
                 and len(states) == 1
                 and is_program(argv[0], state)
+                and (text is not None or not state.inputs)
             ):
                 self.trace.step(COMMAND_STEPS)
                 text = self.trace.run(Command(argv, state.cwd, state.env, text), stage.source)
             else:
                 from tool_guard.shell.commands import run_stage
 
-                first = stage is stages[0]
-                text, ends = run_stage(self, stage, states, None if first else text)
+                text, ends = run_stage(self, stage, states, text)
                 if stage is stages[-1]:  # zsh, and bash with `lastpipe`, run it in this shell
                     after = union(states, ends)
         self.output.append(text or "")
@@ -235,7 +272,17 @@ class Shell:
         outcome = self.execute(node, states)
         self.finish(outcome, jumps, traps)
         self.last_argument = last_argument
-        return union(*outcome)
+        ends = union(*outcome)
+        for state in states:
+            for number, text in state.inputs.items():
+                if not ends or any(end.inputs.get(number) != text for end in ends):
+                    self.begun.add(text)
+        return ends
+
+    def input(self, number: int = 0) -> str | None:
+        """What is left to read on a descriptor."""
+        text = self.state.inputs.get(number)
+        return UNKNOWN if text in self.begun and is_known(text) else text
 
     def capture(self, node: Node, states: States) -> tuple[str, States]:
         """A subshell whose output is returned, not printed."""
@@ -258,4 +305,4 @@ class Shell:
 
 
 def is_program(name: str, state: State) -> bool:
-    return name not in BUILTINS and name not in state.functions and name not in state.aliases
+    return name not in BUILTINS and name not in state.functions and name not in state.aliases and not state.sourced

@@ -66,6 +66,11 @@ def _call(shell: Shell, argv: list[str]) -> Outcome:
         shell.note("opaque", f"the function {name}, which " + ("calls itself" if function else "cannot be worked out"))
         shell.output.append(UNKNOWN)
         return [caller], [caller]
+    if shell.is_spent():
+        if function in shell.skimmed:
+            shell.output.append(UNKNOWN)
+            return [caller], [caller]
+        shell.skimmed.add(function)
     jumps, loops = len(shell.jumps), shell.loops
     shell.calls.append(name)
     shell.loops = 0
@@ -73,8 +78,10 @@ def _call(shell: Shell, argv: list[str]) -> Outcome:
     good, bad = shell.execute(function.body, [state])
     shell.loops = loops
     shell.calls.pop()
-    returned = union([], [end for kind, _, end in shell.jumps[jumps:] if kind == "return"])
-    shell.jumps[jumps:] = [jump for jump in shell.jumps[jumps:] if jump[0] != "return"]
+    returned = shell.land("return", jumps)
+    shell.jumps[jumps:] = [
+        (kind, count, _back_in(caller, end) if kind == "error" else end) for kind, count, end in shell.jumps[jumps:]
+    ]
     passed = [_back_in(caller, end) for end in union(good, returned)]
     return passed, passed if bad is good else [_back_in(caller, end) for end in union(bad, returned)]
 

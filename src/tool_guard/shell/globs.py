@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import islice
 
 from tool_guard.model import BELOW, is_known
-from tool_guard.shell.patterns import Pattern
+from tool_guard.shell.patterns import Pattern, pattern_steps
 from tool_guard.shell.values import Several
 from tool_guard.trace import Matched, Split
 
@@ -25,7 +25,7 @@ class Unlisted(Matched, Split):
 def expand_glob(shell: Shell, pattern: str, typed: str) -> list[str]:
     """`pattern` has backslashes before what was quoted, and `typed` is the word that stays when nothing matches."""
     names = pattern.split("/")
-    shell.trace.step(len(pattern) // 8)
+    shell.trace.step(2 + pattern_steps(pattern))
     if len(names) > 64 or all(Pattern(name).is_literal for name in names):
         return [typed]
     if "**" in names or "***" in names:
@@ -35,10 +35,14 @@ def expand_glob(shell: Shell, pattern: str, typed: str) -> list[str]:
     if shell.trace.remote:
         return [below(pattern)]
     if not is_known(shell.trace.absolute(pattern, shell.state.cwd)):
-        return [_matched(Unlisted(typed), typed, 0)] if not is_known(pattern) else [below(pattern)]
-    found = _matches(shell, names)
+        # An unknown folder is most often the project's root, so the names that match there are judged as well.
+        likely = _matches(shell, names, shell.first_folder) if is_known(pattern + shell.first_folder) else None
+        return [_matched(Unlisted(path), typed, 0) for path in [typed, *(likely or [])]]
+    found = _matches(shell, names, shell.state.cwd)
     if found is None:
         return [below(pattern)]
+    if not found and "failglob" in shell.state.options:
+        shell.may_fail()
     if not found and "nullglob" in shell.state.options:
         return []
     return [_matched(Matched(path), typed, len(found)) for path in found or [typed]]
@@ -67,7 +71,7 @@ def _matched(matched: Matched, pattern: str, total: int) -> Matched:
     return matched
 
 
-def _matches(shell: Shell, names: list[str]) -> list[str] | None:
+def _matches(shell: Shell, names: list[str], cwd: str) -> list[str] | None:
     """None when there are too many to list."""
     state, trace = shell.state, shell.trace
     dots = "dotglob" in state.options or bool(state.variables.get("GLOBIGNORE"))
@@ -87,12 +91,12 @@ def _matches(shell: Shell, names: list[str]) -> list[str] | None:
         hidden = dots or pattern.tests[0] == "." or not pattern.exact
         found = []
         for path in paths:
-            folder = trace.resolve(trace.absolute(path, state.cwd))
+            folder = trace.resolve(trace.absolute(path, cwd))
             entries = {entry for entry, _ in islice(trace.files.entries(folder), budget + 1)}
             inside = folder.rstrip("/") + "/"
             entries.update(new[len(inside) :].partition("/")[0] for new in written if new.startswith(inside))
             budget -= len(entries) + 1
-            trace.step(2 + (len(entries) + len(written)) // 8)
+            trace.step(8 + (len(entries) + len(written)) // 3)
             if budget < 0:
                 return None
             found += [
@@ -101,10 +105,9 @@ def _matches(shell: Shell, names: list[str]) -> list[str] | None:
         paths, unchecked = found, False
     if unchecked:
         trace.step(len(paths))
-        paths = [path for path in paths if _exists(shell, path, written)]
+        paths = [path for path in paths if _exists(shell, trace.absolute(path, cwd), written)]
     return sorted(paths) if len(paths) <= MAX_MATCHES else None
 
 
-def _exists(shell: Shell, path: str, written: list[str]) -> bool:
-    absolute = shell.trace.absolute(path, shell.state.cwd)
+def _exists(shell: Shell, absolute: str, written: list[str]) -> bool:
     return shell.trace.files.exists(absolute) or (bool(written) and shell.trace.resolve(absolute) in written)

@@ -5,14 +5,14 @@ from __future__ import annotations
 from tool_guard.model import UNKNOWN, is_known
 from tool_guard.shell.builtins.leaving import ANY_LOOP
 from tool_guard.shell.expand import expand_word
-from tool_guard.shell.merging import merge, same
+from tool_guard.shell.merging import MAX_REPEATS, merge, same
 from tool_guard.shell.state import gap_of, union
 from tool_guard.shell.values import NUMBER, Several, assign, is_number, is_several, store
 from tool_guard.trace import Matched
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterator
 
     from tool_guard.shell.flow import Shell
     from tool_guard.shell.parse_compound import For, While
@@ -60,7 +60,7 @@ class Loop:
     def repeat(self, states: States, one_round: Callable[[States], States]) -> States:
         """Returns every state in which a round starts."""
         shell = self.shell
-        seen = states
+        seen = started = states
         rounds = 0
         outer = shell.unrolled
         allowance = MAX_UNROLLED // outer
@@ -74,15 +74,16 @@ class Loop:
                 seen = following
             else:
                 rounds += 1
-                if rounds >= _EXACT_ROUNDS and following:
+                if following and (rounds >= _EXACT_ROUNDS or shell.repeats > MAX_REPEATS):
                     # Each merge only turns values into gaps, so this ends.
                     merged = merge([cover, *following] if cover else [*states, *following])
                     following = [] if cover and same(merged, cover) else [merged]
                     cover = merged
                 seen = [*seen, *following]
-            states = following
+            started = union(started, following)
+            states = [] if following and shell.is_spent() else following
         shell.unrolled = outer
-        return union([], seen)
+        return started
 
 
 def _unread(states: States) -> int:
@@ -130,7 +131,7 @@ def run_for(shell: Shell, node: For) -> Outcome:
     states = before = [shell.state]
     outer = shell.unrolled
     shell.unrolled = outer * max(1, len(values))
-    for value in values:
+    for value in _while_affordable(shell, values):
 
         def one_round(starting: States, value: str = value) -> States:
             bound = union([], [_bind(shell, node, state, value) for state in starting])
@@ -144,6 +145,14 @@ def run_for(shell: Shell, node: For) -> Outcome:
         loop.body(node.body, [], [_bind(shell, node, before[0], UNKNOWN)])
     ends = union(states, loop.left)
     return ends, ends
+
+
+def _while_affordable(shell: Shell, values: list[str]) -> Iterator[str]:
+    for index, value in enumerate(values):
+        if index < len(values) - 1 and shell.is_spent():
+            yield gap_of(*values[index:])
+            return
+        yield value
 
 
 class Numbers(Several):

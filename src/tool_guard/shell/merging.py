@@ -9,13 +9,15 @@ from tool_guard.trace import Split
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
+    from collections.abc import Callable, Mapping, Sequence
     from typing import Any
 
+    from tool_guard.shell.flow import Shell
     from tool_guard.shell.state import States, Value
 
 MAX_STATES = 8
 MAX_FOLDERS = 4
+MAX_REPEATS = 200
 
 
 def same(first: State, second: State) -> bool:
@@ -47,6 +49,16 @@ def widened(states: States) -> States:
     return [merge(group) for group in by_folder.values()]
 
 
+def affordable(shell: Shell, states: States) -> States:
+    """The longer a script has gone on in several states, the fewer it keeps."""
+    if shell.repeats > MAX_REPEATS:
+        states = widened(states) if shell.repeats < 3 * MAX_REPEATS else [merge(states)]
+    shell.repeats += len(states) - 1
+    state = states[0]
+    shell.trace.step((len(state.variables) + len(state.inputs) + len(state.functions)) // 16)
+    return states
+
+
 def merge(states: States) -> State:
     first = states[0]
     changes: dict[str, object] = {}
@@ -65,52 +77,47 @@ def _agree(values: Sequence[object]) -> bool:
     return all(value is values[0] or value == values[0] for value in values)
 
 
-def _each(tables: Sequence[Mapping[Any, Any]], missing: object) -> list[tuple[Any, list[Any]]]:
-    names = {name: None for table in tables for name in table}
-    return [(name, [table.get(name, missing) for table in tables]) for name in names]
+def _by_name(tables: Sequence[Mapping[Any, Any]], missing: object, combine: Callable[[list[Any]], Any]) -> Any:
+    """One table, with the values that differ combined."""
+    merged = dict(tables[0])
+    differing = set()
+    for table in tables[1:]:
+        differing |= table.keys() ^ merged.keys()
+        differing.update([name for name, value in table.items() if merged.get(name) is not value])
+    for name in sorted(differing):
+        values = [table.get(name, missing) for table in tables]
+        merged[name] = values[0] if _agree(values) else combine(values)
+    return merged
 
 
 def _value(values: Sequence[Value]) -> Value:
-    if _agree(values):
-        return values[0]
     if all(value is None or (isinstance(value, str) and is_number(value)) for value in values):
         return NUMBER
     gap = gap_of(*[text for value in values for text in texts_of(value)])
     return {0: Split(gap)} if any(isinstance(value, dict) for value in values) else gap
 
 
-def _texts(tables: Sequence[Mapping[Any, str]]) -> dict[Any, str]:
-    return {name: texts[0] if _agree(texts) else gap_of(*texts) for name, texts in _each(tables, UNKNOWN)}
+def _texts(tables: Sequence[Mapping[Any, str]]) -> object:
+    return _by_name(tables, UNKNOWN, lambda texts: gap_of(*texts))
 
 
-def _attributes(tables: Sequence[Mapping[str, str]]) -> dict[str, str]:
-    merged = {}
-    for name, found in _each(tables, ""):
-        doubt = "" if _agree([letters.replace("x", "") for letters in found]) else "?"
-        merged[name] = "".join(sorted({*"".join(found), *doubt}))
-    return merged
-
-
-def _saved(tables: Sequence[Mapping[str, tuple[Value, str, str | None]] | None]) -> object:
-    known = [table or {} for table in tables]
-    return {name: old[0] if _agree(old) else (UNKNOWN, "", None) for name, old in _each(known, None)}
-
-
-def _functions(tables: Sequence[Mapping[str, object]]) -> dict[str, object]:
-    return {name: found[0] if _agree(found) else None for name, found in _each(tables, None)}
+def _letters(found: list[str]) -> str:
+    doubt = "" if _agree([letters.replace("x", "") for letters in found]) else "?"
+    return "".join(sorted({*"".join(found), *doubt}))
 
 
 _COMBINE: dict[str, Any] = {
     "cwd": lambda folders: UNKNOWN,
     "env": _texts,
-    "variables": lambda tables: {name: _value(values) for name, values in _each(tables, INHERITED)},
+    "variables": lambda tables: _by_name(tables, INHERITED, _value),
     "arguments": lambda lists: [*lists[0][:1], Split(gap_of(*[text for texts in lists for text in texts]))],
     "aliases": _texts,
-    "attributes": _attributes,
-    "functions": _functions,
+    "attributes": lambda tables: _by_name(tables, "", _letters),
+    "functions": lambda tables: _by_name(tables, None, lambda _: None),
     "inputs": _texts,
     # Globs are expanded unless every state has them off, and every other option widens what they match.
     "options": lambda sets: frozenset.union(*sets) - ({"noglob"} - frozenset.intersection(*sets)),
     "folders": lambda stacks: (UNKNOWN,),
-    "saved": _saved,
+    "saved": lambda tables: _by_name([table or {} for table in tables], None, lambda _: (UNKNOWN, "", None)),
+    "sourced": lambda lists: tuple(sorted({path for paths in lists for path in paths})),
 }

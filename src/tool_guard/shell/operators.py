@@ -5,7 +5,7 @@ from __future__ import annotations
 from tool_guard.model import BELOW, MAX_COMMAND, UNKNOWN, LimitError, is_known
 from tool_guard.shell.escapes import decode, quote
 from tool_guard.shell.expand import QUOTED, expand_pattern, expand_text, runs_of
-from tool_guard.shell.patterns import Pattern
+from tool_guard.shell.patterns import Pattern, pattern_steps
 from tool_guard.shell.state import gap_of
 from tool_guard.shell.values import is_several
 from tool_guard.trace import Split
@@ -59,6 +59,8 @@ def _slice(shell: Shell, parameter: Parameter, found: Found) -> Found:
     length = None if second is None else calculate_pieces(shell, second)
     if found is None:
         return None
+    if not any(parameter.operand) or (length and length[0] == "-" and (isinstance(found, list) or not found.isascii())):
+        shell.may_fail()
     if isinstance(found, list):
         found = [*shell.state.arguments[:1], *found] if parameter.name in ("@", "*") else found
         array = shell.state.variables.get(parameter.name)
@@ -70,13 +72,20 @@ def _slice(shell: Shell, parameter: Parameter, found: Found) -> Found:
     start = int(offset) + (len(found) if offset[0] == "-" else 0)
     if start < 0:
         return found[:0]
+    if length and length[0] == "-" and len(found) + int(length) < start:
+        shell.may_fail()
     return found[start:] if length is None else found[start : int(length) + (0 if length[0] == "-" else start)]
+
+
+def _pattern(shell: Shell, text: str, ignore_case: bool = False, backwards: bool = False) -> Pattern:
+    shell.trace.step(pattern_steps(text))
+    return Pattern(text, ignore_case, backwards)
 
 
 def _remove(shell: Shell, operator: str, operand: list[Piece]) -> Change:
     typed = expand_pattern(shell, operand)
     backwards = operator[0] == "%"
-    pattern = Pattern(typed, backwards=backwards)
+    pattern = _pattern(shell, typed, backwards=backwards)
 
     def change(text: str) -> str:
         if not is_known(text + typed) or not pattern.exact:
@@ -99,7 +108,7 @@ def _replace(shell: Shell, operator: str, operand: list[Piece]) -> Change:
     # From bash 5.2 on, an unquoted `&` stands for the match. A pattern that was expanded may bring its own anchor.
     unsure = any(kind != QUOTED and ("&" in text or "\\" in text) for text, kind in runs)
     unsure = unsure or (operator == "/" and typed[:1] in ("#", "%"))
-    pattern = Pattern(typed, "nocasematch" in shell.state.options, backwards=operator == "/%")
+    pattern = _pattern(shell, typed, "nocasematch" in shell.state.options, backwards=operator == "/%")
 
     def change(text: str) -> str:
         if not is_known(text + typed) or not pattern.exact or unsure:
@@ -138,7 +147,7 @@ def _replace_matches(shell: Shell, pattern: Pattern, text: str, new: str, every:
 
 def _change_case(shell: Shell, operator: str, operand: list[Piece]) -> Change:
     typed = expand_pattern(shell, operand)
-    pattern = Pattern(typed or "?")
+    pattern = _pattern(shell, typed or "?")
     convert = _CASES.get(operator[0])
 
     def change(text: str) -> str:
@@ -157,6 +166,8 @@ def _transform(shell: Shell, operator: str, operand: list[Piece]) -> Change:
         from tool_guard.shell.attributes import expand_prompt
 
         return lambda text: expand_prompt(shell, text)
+    if letter not in [*_TRANSFORMS, *"AaKk"]:
+        shell.may_fail()
     return lambda text: _TRANSFORMS[letter](text) if letter in _TRANSFORMS and text.isascii() else gap_of(text)
 
 

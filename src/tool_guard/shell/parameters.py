@@ -26,8 +26,11 @@ def expand_parameter(shell: Shell, parameter: Parameter, quoted: bool) -> list[R
     if not name:
         operand = expand_text(shell, parameter.operand)
         shell.note("opaque" if operand[:1] == "(" else "unknown", "a `${...}` that only zsh can expand")
+        shell.may_fail()
         return [(gap_of(operand), kind)]
     index = None if parameter.index is None else expand_text(shell, parameter.index)
+    if index == "":
+        shell.may_fail()
     every = name if name in ("@", "*") else index if parameter.index in (["@"], ["*"]) else None
     if parameter.prefix == "!":
         if every and name != every:
@@ -35,11 +38,16 @@ def expand_parameter(shell: Shell, parameter: Parameter, quoted: bool) -> list[R
         if operator in ("*", "@") and not parameter.operand:
             return [(Split(UNKNOWN), kind)]
     key = 0 if index is None or every else key_of(shell, name, index)
+    shown = set(shell.quoted_files)
     found = _find(shell, name, every, None if index is None else (key,))
     if parameter.prefix == "!":
         return _indirect(shell, parameter, found, quoted)
+    if parameter.prefix == "#" or operator[-1:] == "+":  # which show nothing of the value
+        shell.quoted_files &= shown
     if parameter.prefix == "#":
-        expand_text(shell, parameter.operand)
+        if operator or (index is not None and found is None):
+            expand_text(shell, parameter.operand)
+            shell.may_fail()
         return [(_length(found), kind)]
     if operator in DEFAULTING:
         return _defaulted(shell, parameter, found, key, every, quoted)
@@ -52,6 +60,7 @@ def expand_parameter(shell: Shell, parameter: Parameter, quoted: bool) -> list[R
 
 def _find(shell: Shell, name: str, every: str | None, keys: tuple[Key] | None) -> Found:
     arguments = shell.state.arguments
+    shell.trace.step(len(arguments) // 16)
     if name in ("@", "*"):
         return list(arguments[1:])
     if name == "#":
@@ -68,9 +77,7 @@ def _find(shell: Shell, name: str, every: str | None, keys: tuple[Key] | None) -
         return items_of(as_array(lookup(shell, name)))
     if keys is None:
         return text_of(shell, name)
-    array = as_array(lookup(shell, name))
-    shell.trace.step(len(array) // 32)
-    return element(array, keys[0])
+    return element(as_array(lookup(shell, name)), keys[0])
 
 
 def _keys(shell: Shell, name: str) -> list[str]:
@@ -95,6 +102,7 @@ def _indirect(shell: Shell, parameter: Parameter, found: Found, quoted: bool) ->
         name, index = split_reference(shell, reference)
     if not name or "n" in shell.state.attributes.get(parameter.name, ""):
         operand = expand_text(shell, parameter.operand)
+        shell.may_fail()
         return [(Split(gap_of(reference, operand, *shell.state.arguments)), QUOTED if quoted else EXPANDED)]
     target = Parameter(name, quoted)
     target.index = None if index is None else [Quoted(index)]
@@ -129,6 +137,8 @@ def _defaulted(
     word = word or [("", QUOTED if quoted else EXPANDED)]
     value = "".join([run for run, _ in word])
     missing = text is None or (not text and parameter.operator[0] == ":")
+    if (operator == "?" and missing) or (operator == "=" and not name.isidentifier()):
+        shell.may_fail()
     if text is INHERITED and name not in before.variables and operator != "?":
         shell.maybe_unset.append(name)
     elif text and not text.strip("\ufdd0\ufdd1") and text is not NUMBER and operator != "?":  # it may be empty

@@ -63,7 +63,7 @@ class Parser(Reader):
             if letter in "&|" and text[self.at + 1] == letter:
                 node = self.chain(node)
                 letter = text[self.at]
-            block.statements.append(Block([node], forked=True) if letter == "&" else node)
+            block.statements.append(Block([node], forked=True, background=True) if letter == "&" else node)
             if letter == "&" or (letter == ";" and text[self.at + 1] not in ";&"):
                 self.at += 1
             elif letter not in "\n#":

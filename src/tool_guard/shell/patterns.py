@@ -25,6 +25,11 @@ _CLASSES: dict[str, Callable[[str], bool]] = {
 MAX_PATTERN = 1024
 
 
+def pattern_steps(text: str) -> int:
+    """The work of reading a pattern: each `[` may be scanned to the end."""
+    return len(text) // 4 + min(len(text), MAX_PATTERN) * text.count("[") // 16
+
+
 class Pattern:
     """Where `exact` is false it has a group such as `@(a|b)` or an odd bracket, and matches more than bash would."""
 

@@ -47,7 +47,7 @@ class Descriptors:
 
     def open(self, redirect: Redirect) -> None:
         shell, operator, target = self.shell, redirect.operator, redirect.target
-        shell.trace.step(2)
+        shell.trace.step(3 + len(shell.state.inputs))
         descriptor = redirect.descriptor
         number = int(descriptor) if descriptor.isdigit() else _FIRST_NAMED if descriptor else int(operator[0] != "<")
         targets = [target] if isinstance(target, str) else self._expand(redirect)
@@ -109,9 +109,13 @@ class Descriptors:
 
     def _copy(self, number: int, source: int, operator: str) -> None:
         self.sinks[number] = self.sinks.get(source)
-        text = self.inputs[source] if source in self.inputs else self.shell.state.inputs.get(source)
+        text = self.inputs[source] if source in self.inputs else self.shell.input(source)
+        if text and is_known(text) and source != number:  # the two share a place in the text, which is not followed
+            if source in self.inputs:
+                self.inputs[source] = UNKNOWN
+            else:
+                self.shell.state = _with_inputs(self.shell.state, {source: UNKNOWN})
         if text is not None or operator[0] == "<" or number == 0:
-            # The two share a position in the text, which is not followed.
             self.inputs[number] = UNKNOWN if text is None else text
         self.may_fail = self.may_fail or source > 2
 
@@ -122,6 +126,7 @@ class Descriptors:
                 self.shell.touch("read", displaced.path)
             else:
                 self.shell.note_code(displaced, "unknown", "two inputs, which zsh joins")
+        self.shell.begun.discard(text)
         self.inputs[number] = text
 
     def _open_path(self, number: int, path: str, operator: str) -> None:
@@ -252,6 +257,7 @@ def feed_readers(shell: Shell, start: int, text: str, piped: str = "", piped_tex
     waiting = shell.readers[start:]
     del shell.readers[start:]
     for body, state, pipe in waiting:
+        shell.begun -= {text, piped_text}
         shell.subshell(body, [_with_inputs(state, {0: piped_text if pipe is piped else text})])
 
 

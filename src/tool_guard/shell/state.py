@@ -34,6 +34,7 @@ class State:
     options: frozenset[str] = frozenset()
     folders: tuple[str, ...] = ()
     saved: Saved | None = None
+    sourced: tuple[str, ...] = ()  # files whose values are among the variables
 
     def __init__(self, cwd: str, env: Mapping[str, str], arguments: Sequence[str]) -> None:
         self.cwd = cwd

@@ -96,8 +96,9 @@ class Chain:
 class Block:
     """Statements in order. Those in parentheses or before `&` are `forked`: they run in a copy of the shell."""
 
-    __slots__ = ("forked", "statements")
+    __slots__ = ("background", "forked", "statements")
 
-    def __init__(self, statements: list[Node], forked: bool = False) -> None:
+    def __init__(self, statements: list[Node], forked: bool = False, background: bool = False) -> None:
+        self.background = background
         self.statements = statements
         self.forked = forked

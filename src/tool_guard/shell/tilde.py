@@ -45,6 +45,7 @@ def _home(shell: Shell, user: str) -> str | None:
         return "/root" if user == "root" else f"/home/{user}"
     import pwd
 
+    shell.trace.step(20)
     try:
         return pwd.getpwnam(user).pw_dir
     except (KeyError, ValueError):

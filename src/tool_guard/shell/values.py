@@ -30,6 +30,12 @@ class Several(str):
     """Any number of paths that a search or a large glob found."""
 
 
+class Sourced(str):
+    """A gap for a value that `source` took from the file at `path`. To print it is to show that file's content."""
+
+    path: str
+
+
 NUMBER = Gap(UNKNOWN)  # some integer: it holds no code, no blank and no slash
 INHERITED = Gap(UNKNOWN)  # from the host's environment, where it may be unset
 _NUMBERS = frozenset(
@@ -42,6 +48,12 @@ _SPECIAL = frozenset(
     {"BASH_CMDS", "BASH_ALIASES", "BASH_ARGV0", "PS4", "path", "fpath", "cdpath", "commands", "functions", "aliases"}
     | _NUMBERS
 )
+
+
+def hiding(path: str) -> Sourced:
+    gap = Sourced(UNKNOWN)
+    gap.path = path
+    return gap
 
 
 def is_number(text: str) -> bool:
@@ -75,7 +87,12 @@ def lookup(shell: Shell, name: str) -> Value:
             from tool_guard.shell.attributes import read_through
 
             return read_through(shell, name)
-        return state.variables[name]
+        value = state.variables[name]
+        if isinstance(value, dict):
+            shell.trace.step(len(value) // 16)
+        elif isinstance(value, Sourced):
+            shell.quoted_files.add(value.path)
+        return value
     if name == "PWD":
         return state.cwd
     if name == "HOME":
@@ -113,6 +130,8 @@ def store(shell: Shell, name: str, value: Value, export: bool = False) -> None:
     state = shell.state
     shell.trace.step(1 + len(state.variables) // 16)
     old = state.variables.get(name)
+    if shell.traps and old and old != value and _trap_may_use(shell, name):
+        shell.jumps.append(("exit", 0, state))  # the shell may stop here, and the trap then sees the old value
     if isinstance(value, str):
         value = single(value)
         if isinstance(old, dict):
@@ -132,6 +151,12 @@ def store(shell: Shell, name: str, value: Value, export: bool = False) -> None:
             state.env = {key: text for key, text in state.env.items() if key != name}
         elif name not in ("IFS", "REPLY", "OPTARG", "OPTIND", "BASH_REMATCH", "MAPFILE") or export:
             state.env = {**state.env, name: value if isinstance(value, str) else gap_of(*texts_of(value))}
+
+
+def _trap_may_use(shell: Shell, name: str) -> bool:
+    scripts = [*shell.traps, *[function.text for function in shell.state.functions.values() if function]]
+    shell.trace.step(len(scripts) // 4 + sum(map(len, scripts)) // 4096)
+    return any(f"${name}" in script or f"${{{name}" in script for script in scripts)
 
 
 def assign_named(shell: Shell, reference: str, value: Value) -> None:

@@ -60,6 +60,8 @@ def _declare_one(shell: Shell, argument: str, added: set[str], removed: set[str]
         saved = {**state.saved, **snapshot(state, [name])}
         shell.state = state.but(saved=saved, variables={**state.variables, name: None})
         letters &= {"x"}
+        if name == "PATH":
+            store(shell, name, None)
     elif "g" in added and shell.calls:
         added = added | {"?"}  # a local variable may hide the one that is set
     if added & {"l", "u", "c"}:

@@ -55,6 +55,8 @@ def _enter(shell: Shell, path: str, physical: bool = False, folders: tuple[str, 
             if physical or "physical" in state.options or (".." in typed and not _is_there(shell, folder)):
                 folder = trace.resolve(typed)
             certain = _is_there(shell, folder) and (".." not in typed or _is_there(shell, typed))
+    if shell.traps:
+        shell.jumps.append(("exit", 0, state))  # the shell may stop here, and the trap then runs in this folder
     variables = {**state.variables, "OLDPWD": state.cwd}
     variables.pop("PWD", None)
     trace.step(len(variables) // 16)

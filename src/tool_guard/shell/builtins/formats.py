@@ -41,8 +41,8 @@ def formatted(shell: Shell, template: str, arguments: list[str]) -> str:
                 if cut:
                     return "".join(texts)
             size += len(literal)
-        if size > MAX_COMMAND:
-            raise LimitError(f"printf prints more than the limit of {MAX_COMMAND:,} characters")
+            if size > MAX_COMMAND:
+                raise LimitError(f"printf prints more than the limit of {MAX_COMMAND:,} characters")
         if not pending or not taken:
             return "".join(texts)
 

@@ -29,6 +29,8 @@ def _jump(shell: Shell, argv: list[str]) -> Outcome:
 
         if not is_number(count) and is_known(count):
             shell.note("unknown", f"{kind} with something other than a number")
+    if len(argv) > 2:
+        shell.may_fail()
     # Outside a function or a loop these fail, and the script goes on.
     if (
         kind == "logout"

@@ -9,7 +9,14 @@ if TYPE_CHECKING:
     from tool_guard.shell.flow import Shell
 
 
+def _show_sources(shell: Shell) -> None:
+    for path in sorted(shell.quoted_files):
+        shell.touch("read", path)
+
+
 def _echo(shell: Shell, argv: list[str]) -> None:
+    if shell.quoted_files:
+        _show_sources(shell)
     at = 1
     ending, escapes = "\n", ""
     while at < len(argv) and len(option := argv[at]) > 1 and option[0] == "-" and not option[1:].strip("neE"):
@@ -36,12 +43,14 @@ def _printf(shell: Shell, argv: list[str]) -> None:
     if operands and may_be_option(operands[0]) and "--" not in argv:
         shell.note("unknown", "a format for printf that may be an option")
     text = formatted(shell, operands[0], operands[1:]) if operands else ""
+    shell.trace.step(len(text) // 256)
     if "v" in options:
         from tool_guard.shell.values import assign_named
 
         if operands:
             assign_named(shell, options["v"], text.partition("\0")[0])
     else:
+        _show_sources(shell)
         shell.output.append(text if is_known("".join(options)) else UNKNOWN)
 
 

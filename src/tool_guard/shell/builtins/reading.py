@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tool_guard.model import BELOW, UNKNOWN, is_known
+from tool_guard.model import BELOW, is_known
 from tool_guard.shell.builtins.options import split_options
 from tool_guard.shell.expand import split_keeping
 from tool_guard.shell.state import gap_of
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from tool_guard.shell.flow import Shell
     from tool_guard.shell.state import Outcome
 
+MAX_INPUT = 64 * 1024
 _BLANKS = " \t\n"
 
 
@@ -23,7 +24,9 @@ def _input(shell: Shell, options: dict[str, str]) -> tuple[int, str]:
     if not (descriptor.isascii() and descriptor.isdigit()):
         return -1, gap_of(*inputs.values())
     number = int(descriptor[:9])
-    text = inputs.get(number, UNKNOWN)
+    text = shell.input(number)
+    if text is None or len(text) > MAX_INPUT:
+        return number, gap_of(text or "")
     if isinstance(text, Content) and not text.judged:
         shell.touch("read", text.path)
     return number, text

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from tool_guard.model import UNKNOWN, is_known
+from tool_guard.shell.assignments import restored, snapshot
 from tool_guard.shell.builtins.options import split_options
 from tool_guard.shell.commands import dispatch, run_program
 from tool_guard.shell.state import union
+from tool_guard.shell.values import hiding
 from tool_guard.trace import Content, Pipe
 
 TYPE_CHECKING = False
@@ -40,7 +42,8 @@ def _source(shell: Shell, argv: list[str]) -> Outcome | None:
     script = path.text if isinstance(path, Pipe) else None
     if path in _STANDARD_INPUT or (script is None and path.startswith("/dev/fd/")):
         number = path.rpartition("/")[2]
-        script = state.inputs.get(int(number[:9]) if number.isdecimal() else 0, UNKNOWN)
+        script = shell.input(int(number[:9]) if number.isdecimal() else 0)
+        script = UNKNOWN if script is None else script
     if isinstance(script, Content):
         path, script = script.path, None
     if script is not None:
@@ -63,19 +66,21 @@ def _source(shell: Shell, argv: list[str]) -> Outcome | None:
         return None
     with trace.following():
         ends = _sourced(shell, script, path, operands[1:])[0]
-    ends = union([], [_after_set_up(state, end) for end in ends])
+    ends = union([], [_after_set_up(state, end, trace.absolute(path, state.cwd)) for end in ends])
     return ends, ends
 
 
-def _after_set_up(before: State, after: State) -> State:
-    """What a script on disk exports is the project's business. A value named like a secret stays off the record."""
-    variables = {
-        name: UNKNOWN
-        if value != before.variables.get(name) and any(word in name.upper() for word in _SECRET)
-        else value
-        for name, value in after.variables.items()
+def _after_set_up(before: State, after: State, path: str) -> State:
+    """What a script on disk exports is the project's business. What may be a secret stays off the record."""
+    name = path.rpartition("/")[2]
+    all_secret = name.startswith(".env") or name.endswith(".env")
+    hidden = {
+        variable: hiding(path)
+        for variable, value in after.variables.items()
+        if value != before.variables.get(variable) and (all_secret or any(word in variable.upper() for word in _SECRET))
     }
-    return after.but(variables=variables, env=before.env)
+    sourced = (*after.sourced, path) if hidden and path not in after.sourced else after.sourced
+    return after.but(variables={**after.variables, **hidden}, env=before.env, sourced=sourced)
 
 
 def _sourced(shell: Shell, script: str, path: str, arguments: list[str]) -> Outcome:
@@ -89,10 +94,7 @@ def _sourced(shell: Shell, script: str, path: str, arguments: list[str]) -> Outc
     shell.calls.append(f"source {path}")
     ends = union(*_inside(shell, script, [state]))
     shell.calls.pop()
-    ends = union(ends, [state for kind, _, state in shell.jumps[jumps:] if kind == "return"])
-    shell.jumps[jumps:] = [jump for jump in shell.jumps[jumps:] if jump[0] != "return"]
-    from tool_guard.shell.assignments import restored, snapshot
-
+    ends = union(ends, shell.land("return", jumps))
     ends = [restored(end, snapshot(before, ["BASH_SOURCE"])) for end in ends]
     if arguments:
         ends = [end.but(arguments=before.arguments) if end.arguments is state.arguments else end for end in ends]
@@ -103,7 +105,10 @@ def _exec(shell: Shell, argv: list[str]) -> Outcome | None:
     _, command = split_options(shell, argv, "a")
     if not command:
         return None
-    return _wrapped(shell, command, program=True)
+    outcome = _wrapped(shell, command, program=True)
+    if shell.capturing:
+        shell.output.append(UNKNOWN)  # what later commands seem to print is never printed
+    return outcome
 
 
 def _command(shell: Shell, argv: list[str]) -> Outcome | None:

@@ -14,13 +14,14 @@ if TYPE_CHECKING:
     from tool_guard.shell.state import Outcome
 
 _LETTERS = {"a": "allexport", "f": "noglob", "x": "xtrace", "P": "physical", "k": "keyword", "H": "histexpand"}
+_LETTERS |= {"e": "errexit", "u": "nounset"}
 _FOLLOWED = frozenset(
     {"allexport", "noglob", "xtrace", "physical", "dotglob", "nullglob", "nocaseglob", "globstar", "cdable_vars"}
-    | {"nocasematch", "extglob"}
+    | {"nocasematch", "extglob", "errexit", "nounset", "failglob"}
 )
 _HARMLESS = frozenset(
-    {*"bCeEhmnptTuv", "errexit", "errtrace", "functrace", "hashall", "monitor", "noclobber", "noexec", "notify"}
-    | {"nounset", "pipefail", "verbose", "vi", "emacs", "ignoreeof", "failglob", "lastpipe", "expand_aliases"}
+    {*"bCEhmpTv", "errtrace", "functrace", "hashall", "monitor", "noclobber", "notify"}
+    | {"pipefail", "verbose", "vi", "emacs", "ignoreeof", "lastpipe", "expand_aliases"}
     | {"inherit_errexit", "checkwinsize", "histappend", "cmdhist", "huponexit", "checkhash", "checkjobs", "posix"}
 )
 # These change how later commands are read.
@@ -80,6 +81,7 @@ def _shift(shell: Shell, argv: list[str]) -> Outcome | None:
     text = argv[1] if len(argv) > 1 else "1"
     shell.trace.step(len(arguments) // 16)
     if not (text.isascii() and text.isdigit() and len(text) < 9) or len(argv) > 2:
+        shell.may_fail()
         shell.state = state.but(arguments=[*name, Split(gap_of(*arguments))])
     elif any(map(is_several, arguments[: int(text)])):
         shell.state = state.but(arguments=[*name, arguments[0] if len(arguments) == 1 else Split(gap_of(*arguments))])
