@@ -22,11 +22,12 @@ EXIT_SECONDS = 2.0
 LAST_ANSWERS_SECONDS = 30.0
 _TICK = 0.05
 _ENDS = 300
+_BUFFER = 64 * 1024  # what a pipe holds
 
 
 def serve(command: Sequence[str], gate: Gate) -> int:
     """Runs until either side is done. Returns 0 if that was the client, and else the server's status or 1."""
-    server = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    server = subprocess.Popen(command, bufsize=_BUFFER, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
         signal.signal(number, lambda number, _: sys.exit(128 + number))
     try:
@@ -119,7 +120,7 @@ class _Pumps:
 
 def _client_lines() -> Iterator[bytes]:
     """A line past the limit is cut down, to a length that is still past it and with both its ends."""
-    with open(0, "rb", closefd=False) as source:
+    with open(0, "rb", _BUFFER, closefd=False) as source:
         while line := source.readline(MAX_PAYLOAD + _ENDS):
             rest = line
             while len(line) > MAX_PAYLOAD and not rest.endswith(b"\n") and (rest := source.readline(MAX_PAYLOAD)):
