@@ -58,6 +58,7 @@ def test_meaning(pattern, hit, miss):
     [
         *r"(a)\1 \d (?i)a *a (a [a [z-a] [:space:] [[:word:]] a{2,1} a{1 (a{100}){100} \<-f .\> [à-é]".split(),  # noqa: SIM905
         "a\\",
+        "(^a|b){,2}",
         "a\nb",
     ],
 )

@@ -85,7 +85,7 @@ class Scope:
                 )
             if effect.kind in CHANGES and not effect.remote:
                 reason = self._way_out(case, layer, effect)
-                if not reason and arrived and _passes_through(effect, arrived):
+                if not reason and arrived and _passes_through(case, effect, arrived):
                     reason = "the write may follow a link that the same command brings in, so make it a separate call"
                 if reason:
                     return self._denial(layer, "scope.write", reason, effect)
@@ -123,22 +123,27 @@ class Scope:
 
 
 def _may_bring_links(case: Case, effect: Effect) -> bool:
-    """Whether a copy, a move or an unpacking may leave a link at or under its target, which cannot be seen yet."""
+    """Whether the write may leave a link at or under its target, which cannot be seen yet."""
     if effect.kind != "write" or "edit" in effect.marks:
         return False
-    files = case.files
-    return "recursive" in effect.marks or any(
+    files, sources = case.files, case.sources_of(effect)
+    if "recursive" in effect.marks or ("link" in effect.marks and not sources):
+        return True
+    return any(
         source.real != source.target
         or files.has_other_names(source.real)
         or ("link" in effect.marks and not files.exists(source.real))
-        for source in case.sources_of(effect)
+        for source in sources
     )
 
 
-def _passes_through(effect: Effect, places: Collection[str]) -> bool:
+def _passes_through(case: Case, effect: Effect, places: Collection[str]) -> bool:
     """Whether a write goes into one of the places, or any change goes through one."""
     names = effect.real[:MAX_PATH].split("/")
     follows_last = effect.kind == "write" and "link" not in effect.marks
+    # A link that the call makes is already followed in `real`, but making it may fail.
+    if case.files.resolve(effect.target, follows_last) != effect.real:
+        return True
     return any("/".join(names[:end]) in places for end in range(2, len(names) + follows_last))
 
 
