@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 MAX_LINKS = 40  # as the kernel, which then gives ELOOP
 MAX_PATH = 4096
+_PER_PROCESS = ("/dev/std", "/dev/fd", "/proc/")  # what these point to depends on the process that asks
 
 
 def is_within(path: str, folder: str) -> bool:
@@ -19,13 +20,13 @@ def is_within(path: str, folder: str) -> bool:
 
 
 class Files:
-    """Paths are absolute. A view remembers the folders that it resolved, so use a new one for each call."""
+    """Paths are absolute. `root` and `real_root` spare the look-ups for a folder that is already resolved."""
 
-    __slots__ = ("_folders", "home")
+    __slots__ = ("_start", "home")
 
-    def __init__(self, home: str) -> None:
+    def __init__(self, home: str, root: str = "/", real_root: str = "/") -> None:
         self.home = home
-        self._folders: dict[str, str] = {}
+        self._start = (root.rstrip("/") + "/", real_root.rstrip("/"))
 
     def status(self, path: str) -> os.stat_result | None:
         """The entry itself, not what a link points to."""
@@ -51,38 +52,37 @@ class Files:
 
     def resolve(self, path: str, follow_last: bool = True) -> str:
         """Where the kernel would end up: links and `..` in order, and parts that do not exist yet as typed."""
-        folder, _, name = path.rpartition("/")
-        if name in ("", ".", ".."):
-            return self._walk("", path) or "/"
-        real = self._folders.get(folder)
-        if real is None:
-            real = self._folders[folder] = self._walk("", folder)
-        return (self._walk(real, name) or "/") if follow_last else f"{real}/{name}"
-
-    def _walk(self, real: str, rest: str) -> str:
-        if len(rest) > MAX_PATH:
-            return os.path.normpath(f"/{real}/{rest}".replace("//", "/")).rstrip("/")
-        pending = rest.split("/")[::-1]
-        links = 0
+        if len(path) > MAX_PATH:
+            return "/" + os.path.normpath(path).lstrip("/")
+        known, real = self._start
+        rest = path
+        if path.startswith(known):
+            rest = path[len(known) :]
+        else:
+            real = ""
+        pending = rest.split("/")
+        pending.reverse()
+        links = missing = 0
         while pending:
             name = pending.pop()
             if name == "..":
-                real = real.rpartition("/")[0]
+                real, missing = real.rpartition("/")[0], max(0, missing - 1)
             elif name and name != ".":
-                step = f"{real}/{name}"
-                # What /dev/stdout and /proc/self point to depends on the process that asks.
-                target = None if step.startswith(("/dev/std", "/dev/fd", "/proc/")) else self.link_target(step)
-                if target is None or links == MAX_LINKS:
-                    real = step
-                else:
-                    links += 1
-                    pending += target.split("/")[::-1]
-                    real = "" if target.startswith("/") else real
-        return real
-
-    def note_resolved(self, folder: str) -> None:
-        """Spare the look-ups for a folder that is known to hold no link."""
-        self._folders[folder] = folder.rstrip("/")
+                folder, real = real, f"{real}/{name}"
+                if missing:
+                    missing += 1
+                elif (pending or follow_last) and links < MAX_LINKS and not real.startswith(_PER_PROCESS):
+                    try:
+                        target = os.readlink(real)
+                    except FileNotFoundError:
+                        missing = 1
+                    except (OSError, ValueError):
+                        continue
+                    else:
+                        links += 1
+                        pending += target.split("/")[::-1]
+                        real = "" if target[0] == "/" else folder
+        return real or "/"
 
     def entries(self, folder: str) -> Iterator[tuple[str, bool]]:
         """Each name in the folder, and whether it is a real folder and not a link to one."""

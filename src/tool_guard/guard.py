@@ -109,9 +109,10 @@ class Guard:
             return Decision("deny", "internal error", BUILT_IN, reason, instead="Ask the user to report this.")
 
     def _decide(self, call: Call) -> Decision:
-        files = Files(self._site.home)
+        site = self._site
+        files = Files(site.home, site.root, site.real_root)
         analysis = analyse(call, files, self.tools or None, self._programs or None)
-        return decide(Case(call, analysis, files, self._site, self.tools.get(call.tool)), self.layers, self.granted)
+        return decide(Case(call, analysis, files, site, self.tools.get(call.tool)), self.layers, self.granted)
 
     def check(
         self, tool: str, input: Mapping[str, Any], *, agent: str | None = None, cwd: Path | None = None

@@ -5,7 +5,7 @@ from __future__ import annotations
 from os.path import normpath
 
 from tool_guard.files import is_within
-from tool_guard.model import BELOW, MAX_NESTING, UNKNOWN, Effect, LimitError, Part, Search, is_known
+from tool_guard.model import BELOW, FETCHED, MAX_NESTING, UNKNOWN, Effect, LimitError, Part, Search, is_known
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 MAX_SCRIPT = 256 * 1024
 MAX_STEPS = 400_000
+_NO_PART = Part("")
 STREAMS = frozenset(
     ["/dev/null", "/dev/zero", "/dev/random", "/dev/urandom", "/dev/tty", "/dev/stdin", "/dev/stdout", "/dev/stderr"]
 )
@@ -91,11 +92,12 @@ class Trace:
         self.files = files
         self.effects: list[Effect] = []
         self.commands: list[Part] = []
-        self.part = Part("")
+        self.part = _NO_PART
         self.remote = ""
         self._written: dict[str, str] = {}
         self._links: dict[str, str] = {}
-        self._scratch: set[str] = set()
+        self._earlier_links: Sequence[dict[str, str]] = ()
+        self._scratch: Sequence[str] = ()
         self._depth = 0
         self._steps = 0
 
@@ -127,28 +129,43 @@ class Trace:
                 joined += UNKNOWN
             else:
                 search = _narrowed(search, name)
-        elif isinstance(path, Matched) and kind == "delete" and _is_sweeping(path):
+        elif kind == "delete" and isinstance(path, Matched) and _is_sweeping(path):
             marks = {*marks, "bulk"}
-        target = real = joined
-        if joined[0] == "/":
-            # normpath would cancel a gap against a `..` that follows it.
-            target = "/" + normpath(joined).lstrip("/") if is_known(joined) or ".." not in joined else joined
-            real = target if self.remote else self.resolve(joined, kind != "delete" and "link" not in marks)
-        if (real in STREAMS or real.startswith("/dev/fd/")) and kind != "delete" and "link" not in marks:
-            return
-        if kind == "delete" and self._scratch:
-            marks = self._sparing_scratch(real, marks)
-        if kind in ("write", "delete") and not self.remote and "create" not in marks and "mode" not in marks:
-            self._written[real] = UNKNOWN
-        self.effects.append(Effect(kind, target, self.part, marks, real, self.remote, search, safer))
+        target = joined
+        # normpath would cancel a gap against a `..` that follows it.
+        is_untidy = "/." in joined or "//" in joined or joined[-1] == "/"
+        if is_untidy and joined[0] == "/" and (is_known(joined) or ".." not in joined):
+            target = "/" + normpath(joined).lstrip("/")
+        follows = kind != "delete" and "link" not in marks
+        if self.remote or joined[0] != "/":
+            places = [target]
+        else:
+            places = [self.resolve(joined, follows)]
+            if self._links:
+                places += self._without_new_links(joined, follows) - {places[0]}
+        for real in places:
+            if follows and (real in STREAMS or real.startswith("/dev/fd/")):
+                continue
+            kept = self._sparing_scratch(real, marks) if kind == "delete" and self._scratch else marks
+            if kind in ("write", "delete") and not self.remote and "create" not in marks and "mode" not in marks:
+                self._written[real] = UNKNOWN
+            self.effects.append(Effect(kind, target, self.part, kept, real, self.remote, search, safer))
+
+    def _without_new_links(self, path: str, follow_last: bool) -> set[str]:
+        """Where the path leads if making a link failed, or was in a branch that is not taken."""
+        latest, places = self._links, set()
+        for self._links in self._earlier_links:
+            places.add(self.resolve(path, follow_last))
+        self._links = latest
+        return places
 
     def note_scratch(self, path: str) -> None:
         """This call made the folder under a fresh name, so that removing it again loses nothing."""
-        self._scratch.add(self.resolve(path))
+        self._scratch = [*self._scratch[-63:], self.resolve(path)]
 
     def _sparing_scratch(self, real: str, marks: Collection[str]) -> Collection[str]:
         if "move" in marks:
-            self._scratch.clear()  # older files may be in there now
+            self._scratch = ()  # older files may be in there now
         elif is_known(real) and any(is_within(real, folder) for folder in self._scratch):
             return ()
         return marks
@@ -160,15 +177,13 @@ class Trace:
     @staticmethod
     def absolute(path: str, cwd: str) -> str:
         """A path that starts with a gap may lead anywhere, so it is left as it is."""
-        if path and (path[0] == "/" or (not is_known(path[0]) and path[0] != BELOW)):
-            return path
-        return f"{cwd}/{path}"
+        return path if path[:1] in ("/", UNKNOWN, FETCHED) else f"{cwd}/{path}"
 
     def resolve(self, path: str, follow_last: bool = True) -> str:
         """The real place of an absolute path, counting links that this call has made."""
-        if not is_known(path) and ".." in path:
+        if ".." in path and not is_known(path):
             return UNKNOWN
-        for _ in range(MAX_NESTING if self._links else 0):
+        for _ in range(MAX_NESTING) if self._links else ():
             moved = self._through_new_link(path, follow_last)
             if moved is None:
                 break
@@ -188,7 +203,11 @@ class Trace:
     def note_link(self, path: str, target: str) -> None:
         """From here on, the absolute `path` leads to the absolute `target`."""
         if path[0] == "/" and not self.remote:
-            self._links[self.resolve(path, False)] = target
+            self.step(100 * len(self._earlier_links))
+            place = self.resolve(path, False)
+            if self._links.get(place, target) != target or not self._earlier_links:
+                self._earlier_links = [*self._earlier_links, self._links]
+            self._links = {**self._links, place: target}
 
     def note_text(self, path: str, cwd: str, text: str) -> None:
         """Say what a file that this call has just written holds, for when the call goes on to run it."""

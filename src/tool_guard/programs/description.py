@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from tool_guard.model import PATH_KINDS
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import TypeAlias
@@ -13,6 +15,7 @@ if TYPE_CHECKING:
 FLAG, ONE, TWO, ATTACHED, LAST = "", "=", "==", "[=]", "=!"
 _ENDINGS = (ATTACHED, LAST, TWO, ONE)
 _LOOKING = frozenset(["stat", "use", "read", "search", "prints", "chdir", "done", "input"])
+_IDLE_WITHOUT_VALUES = frozenset([*PATH_KINDS, "exec", "code", "script", "chdir", "mode", "setting"])
 
 
 class DescriptionError(ValueError):
@@ -22,7 +25,7 @@ class DescriptionError(ValueError):
 class Rule:
     """`[always] [else] action[:marks] term... [if condition] [safer "text"]`. A term is a list of alternatives."""
 
-    __slots__ = ("action", "always", "chained", "condition", "marks", "optional_marks", "safer", "terms")
+    __slots__ = ("action", "always", "chained", "condition", "marks", "needs", "optional_marks", "safer", "terms")
 
     def __init__(self, line: str) -> None:
         words = _words(line)
@@ -42,6 +45,16 @@ class Rule:
                 self.terms[-1].append(word)
             elif word != "or":
                 self.terms.append([word])
+        # Most rules do not apply to a given command, which one look-up of `needs` then shows.
+        self.needs = next((test.partition("=")[0].rstrip("!") for test in self.condition if _names_one(test)), "")
+        if not self.condition and self.action in _IDLE_WITHOUT_VALUES and self.terms and len(self.terms[0]) == 1:
+            first = self.terms[0][0].partition("~")[0]
+            if (
+                first.isidentifier()
+                and first != "stdin"
+                and (len(self.terms) == 1 or self.action in ("code", "script"))
+            ):
+                self.needs = first
 
 
 class Section:
@@ -132,6 +145,10 @@ def _words(line: str) -> list[str]:
     if len(pieces) % 2 == 0:
         raise DescriptionError(f"a quote is not closed in `{line.strip()}`")
     return [word for index, piece in enumerate(pieces) for word in (['"' + piece] if index % 2 else piece.split())]
+
+
+def _names_one(test: str) -> bool:
+    return test.partition("=")[0].rstrip("!").isidentifier()
 
 
 def _cut_condition(words: list[str]) -> tuple[list[str], list[str]]:

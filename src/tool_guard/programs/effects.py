@@ -78,7 +78,7 @@ class Run:
 def apply(description: Description, command: Command, trace: Trace) -> str:
     """Record what the command does, and return what it prints."""
     invocation = Invocation(description, command.argv[1:])
-    if len(invocation.given) == 1 and _only_asks_for_help(invocation):
+    if not invocation.operands and len(invocation.given) == 1 and _only_asks_for_help(invocation):
         return UNKNOWN
     run = Run(invocation, command, trace)
     first_effect, remote = len(trace.effects), trace.remote
@@ -94,23 +94,24 @@ def apply(description: Description, command: Command, trace: Trace) -> str:
         trace.touch(run.input_kind, stdin.path, "/")
     if run.output is not None:
         return run.output
-    return FETCHED if run.fetched or any(FETCHED in argument for argument in command.argv) else UNKNOWN
+    return FETCHED if run.fetched or FETCHED in "".join(command.argv) else UNKNOWN
 
 
 def _only_asks_for_help(invocation: Invocation) -> bool:
-    if invocation.operands:
-        return False
     asked = invocation.unlisted
     return "help" in invocation.values or asked == ["--help"] or (asked == ["--version"] and not invocation.words)
 
 
 def _apply_rules(rules: list[Rule], run: Run, is_last: bool) -> bool:
     """False once a `done` rule holds."""
-    held = False
+    held, values = False, run.values
     for rule in rules:
         if not (is_last or rule.always) or (rule.chained and held):
             continue
-        held = not rule.condition or holds(rule.condition, run.values)
+        if rule.needs and rule.needs not in values:
+            held = not rule.condition
+            continue
+        held = not rule.condition or holds(rule.condition, values)
         if held:
             if rule.action == "done":
                 return False
@@ -130,7 +131,11 @@ def _admit_doubt(invocation: Invocation, trace: Trace, first_effect: int) -> Non
     name = " ".join([invocation.description.name, *invocation.words])
     if invocation.surplus:
         trace.add("unknown", f"{name} {invocation.surplus[0][:60]}")
-    elif "open" in invocation.styles and any(effect.kind not in _READ_ONLY for effect in trace.effects[first_effect:]):
+    elif (
+        "open" in invocation.styles
+        and not invocation.doubtful_subcommand
+        and any(effect.kind not in _READ_ONLY for effect in trace.effects[first_effect:])
+    ):
         return
     elif invocation.unlisted:
         trace.add("unknown", f"{name} {invocation.unlisted[0][:60]}")
@@ -161,7 +166,7 @@ def _write(run: Run, path: str, marks: Collection[str], safer: str) -> None:
             text = (trace.text_of(path, run.cwd) or "") + trace.text(text)
     elif text is None and "edit" in marks and FETCHED in (trace.written(path, run.cwd) or ""):
         text = FETCHED
-    kept = [mark for mark in marks if mark not in ("stdout", "input", "append")]
+    kept = marks and [mark for mark in marks if mark not in ("stdout", "input", "append")]
     trace.touch("write", path, run.cwd, kept, None, safer)
     if text is not None:
         trace.note_text(path, run.cwd, text)

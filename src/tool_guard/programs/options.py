@@ -33,6 +33,7 @@ class Invocation:
         "_separator",
         "description",
         "doubtful_start",
+        "doubtful_subcommand",
         "given",
         "header",
         "operands",
@@ -58,6 +59,7 @@ class Invocation:
         self.surplus: Sequence[str] = ()
         self.unsure = False
         self.doubtful_start = False  # the first operand may be the value of an unlisted option
+        self.doubtful_subcommand = False  # and so may a subcommand
         self._headers = description.headers
         self._separator = -1
         self._open_at = -1
@@ -191,6 +193,7 @@ class Invocation:
         if not self.operands:
             if self._headers and (self._separator < 0 or not section.operands):
                 if self._subcommand(argument):
+                    self.doubtful_subcommand |= may_be_value
                     return
                 if may_be_value and (not section.operands or self._next_is_subcommand()):
                     self.given[-1] = (self.given[-1][0], argument)
