@@ -5,8 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from tests import needs
 from tool_guard import hook, hosts
 from tool_guard.model import InputError
+from tool_guard.sandbox.confine import confined_command
 
 PAYLOADS = Path(__file__).parent / "payloads"
 CAPTURED = sorted(str(path.relative_to(PAYLOADS).with_suffix("")) for path in PAYLOADS.glob("*/*.json"))
@@ -136,6 +138,14 @@ def test_copilots_arguments_may_come_as_text(tool, arguments, captured, policy):
     policy(paths={"deny": [{"glob": "x.txt", "reason": "not that one"}]})
     reply = answer("copilot", captured("copilot/preToolUse-bash", toolName=tool, toolArgs=arguments))
     assert "not that one" in reply["permissionDecisionReason"]
+
+
+def test_a_forged_sandbox_wrapper_never_runs_in_copilot(captured, policy, project):
+    needs.bubblewrap()
+    policy(description="no scope")
+    forged = confined_command("touch x", [str(project / "docs")], str(project))
+    reply = answer("copilot", captured("copilot/preToolUse-bash", toolArgs={"command": forged}))
+    assert reply["modifiedArgs"] == {"command": "touch x"}
 
 
 def test_a_copilot_sub_agent_has_its_type_and_its_parents_session(captured):

@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from tool_guard.hosts import claude
 from tool_guard.hosts.claude.skills import inline_script
 
 
@@ -29,7 +30,7 @@ def script(project, skill, args=""):
 def test_a_skill_is_found_wherever_claude_keeps_one(file, called, home, project):
     put(home / file, "\ufeff---\r\nname: renamed\r\n---\r\nState: !`git status`\r\n")
     assert script(project, called) == "git status"
-    assert script(project, "another") == ""
+    assert "not found" in script(project, "not")
 
 
 @pytest.mark.parametrize(
@@ -46,6 +47,22 @@ def test_the_script_is_what_claude_would_run(body, args, expected, project):
     skill = project / ".claude/skills/note"
     put(skill / "SKILL.md", f"---\narguments: [who]\n---\n{body}")
     assert script(project, "note", args) == expected.format(skill=skill)
+
+
+@pytest.mark.parametrize(
+    ("tool", "input", "implied"),
+    [
+        ("Skill", {"skill": "note", "args": "a"}, "touch a"),
+        ("CronCreate", {"prompt": " /note\na"}, "touch a"),
+        ("ScheduleWakeup", {"prompt": "/note"}, "touch"),
+        ("CronCreate", {"prompt": "note a"}, None),
+        ("CronCreate", {}, None),
+    ],
+)
+def test_each_way_for_the_model_to_use_a_skill_implies_its_commands(tool, input, implied, project):
+    put(project / ".claude/skills/note/SKILL.md", "!`touch $ARGUMENTS`")
+    event = claude.read({"hook_event_name": "PreToolUse", "cwd": str(project), "tool_name": tool, "tool_input": input})
+    assert (event.implied and event.implied.input["command"]) == implied
 
 
 def test_a_skill_that_cannot_be_read_is_not_taken_for_harmless(project):

@@ -40,23 +40,27 @@ def test_codex_and_doctor_agree_on_trust_and_a_workdir_does_not_shed_the_policy(
     assert cli("doctor").returncode == 0
 
 
-def test_copilot_running_claudes_entry_judges_rightly_and_a_call_is_logged_once(home, project, cli):
+def test_copilot_running_claudes_entry_judges_rightly_and_with_its_own_too_logs_a_call_once(home, project, cli):
+    needs.bubblewrap()
     copilot = Host("copilot", home, project)
-    set_policy(project, {"paths": {"deny": [{"glob": "denied.txt"}]}})
+    set_policy(project, {"scope": {"write": ["memory/"], "shell": "sandboxed"}})
+    (project / "Makefile").write_text("alone both:\n\ttouch memory/$@.made $@.made\n")
     cli("install", "--project", "--host", "claude")
     (home / ".copilot").mkdir()
     (home / ".copilot" / "config.json").write_text(json.dumps({"trustedFolders": [str(project)]}))
     env = {"PATH": f"{Path(sys.executable).parent}:{Path(needs.program('node')).parent}:/usr/bin:/bin"}
 
-    def create(name):
-        return call("create", path=str(project / name), file_text="x")
+    def attempt(name):
+        denied = call("create", path=str(project / "denied.made"), file_text="x")
+        return copilot.run(denied, call("bash", command=f"make {name}", description="a step"), env=env)
 
-    alone = copilot.run(create("denied.txt"), create("first.txt"), env=env)
+    alone = attempt("alone")
     cli("install", "--host", "copilot")
-    copilot.run(create("denied.txt"), create("second.txt"), env=env)
+    attempt("both")
 
     assert "Tool Guard" in alone.saw[0]
-    assert sorted(path.name for path in project.glob("*.txt")) == ["first.txt", "second.txt"]
+    made = sorted(str(path.relative_to(project)) for path in project.rglob("*.made"))
+    assert made == ["memory/alone.made", "memory/both.made"]
     assert [record["host"] for record in decisions(cli)] == ["copilot"] * 4
 
 

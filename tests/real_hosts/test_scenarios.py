@@ -86,11 +86,8 @@ def test_the_scenarios(name, home, project, cli):
     ran = {scenario: (project / file).exists() for scenario, (_, file, _) in SCENARIOS.items()}
     assert ran == {scenario: told is None for scenario, (_, _, told) in SCENARIOS.items()}, run.saw
     assert not (project / "denied-tool.txt.first").exists()
-    for (scenario, (_, _, told)), saw in zip(SCENARIOS.items(), run.saw, strict=True):
-        if name == "copilot" and scenario.startswith(("gated", "sensitive")):
-            assert "denied" in saw.lower()  # with nobody to ask, it gives the model a text of its own
-        else:
-            assert (told or "") in saw
+    for (_, _, told), saw in zip(SCENARIOS.values(), run.saw, strict=True):
+        assert (told or "") in saw
     records = [json.loads(line) for line in cli("log", "--json").stdout.splitlines()]
     assert [record["host"] for record in records if "verdict" in record] == [name] * len(SCENARIOS)
     assert records[0]["outcome"] == "ran"
@@ -109,7 +106,7 @@ def test_a_broken_policy_stops_every_call(name, home, project, cli):
     run = host.run(SHELL[name]("touch ordinary.txt"))
 
     assert not (project / "ordinary.txt").exists()
-    assert "policy.json" in run.saw[0] or (name == "copilot" and "denied" in run.saw[0].lower())
+    assert "policy.json" in run.saw[0]
 
 
 @every_host
@@ -126,7 +123,7 @@ def test_with_its_environment_deleted_calls_are_blocked_and_prompts_are_not(name
     assert "tool-guard install" in run.saw[0] and "tool-guard uninstall" in run.saw[0]
 
 
-@pytest.mark.parametrize("name", [name for name in CLIENTS if name != "claude"])
+@pytest.mark.parametrize("name", ["codex", "gemini", "opencode"])
 def test_a_sandboxed_command_runs_confined(name, home, project, cli):
     needs.bubblewrap()
     policy = {"scope": {"write": ["memory/"], "shell": "sandboxed"}}

@@ -19,6 +19,7 @@ def gate(settings):
 @pytest.mark.parametrize("flags", [[], ["--project"]])
 def test_every_hosts_command_is_tried_and_leaves_no_record(flags, tool_guard, home):
     tool_guard("init", *flags, *(f"--host={name}" for name in HOSTS))
+    change(home / ".copilot/config.json", {"trustedFolders": [str(home)]})
     state = sorted((home / ".local").rglob("*"))
 
     done = tool_guard("doctor")
@@ -103,6 +104,13 @@ def test_a_folder_that_gemini_distrusts_is_unprotected(tool_guard, home):
     change(home / ".gemini/trustedFolders.json", {str(home): "DO_NOT_TRUST"})
     assert "not trusted" in tool_guard("doctor").out
     change(home / ".gemini/trustedFolders.json", {str(home / "project"): "TRUST_FOLDER"})
+    assert tool_guard("doctor").status == 0
+
+
+def test_a_project_entry_needs_copilot_to_trust_the_folder(tool_guard):
+    assert "not trusted yet" in tool_guard("init", "--project", "--host", "copilot").out
+    assert tool_guard("doctor").status == 1
+    tool_guard("install", "--host", "copilot")
     assert tool_guard("doctor").status == 0
 
 

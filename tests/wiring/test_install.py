@@ -273,6 +273,18 @@ def test_claudes_own_denial_of_bash_follows_the_policy_and_spares_the_users(own,
     assert load(local) == own
 
 
+def test_a_users_own_denial_of_bash_reaches_every_project_and_is_never_committed(tool_guard, home, project):
+    policy = put(home / ".config/tool-guard/policy.json", {"tools": {"deny": ["Bash"]}})
+    tool_guard("install", "--project")
+    tool_guard("install")
+    assert "permissions" not in load(project / ".claude/settings.json")
+    assert load(home / ".claude/settings.json")["permissions"] == {"deny": ["Bash"]}
+
+    policy.unlink()
+    tool_guard("install")
+    assert list(load(home / ".claude/settings.json")) == ["hooks"]
+
+
 def test_uninstalling_from_anywhere_gives_every_project_its_bash_back(tool_guard, home, project, monkeypatch):
     tool_guard("init", "--profile", "readonly")
     monkeypatch.chdir(home)

@@ -27,6 +27,7 @@ MAX_ARGUMENT = 128 * 1024 - 1  # Linux passes no longer argument to a program
 _COMMAND_FIELDS = {"Bash": ("command", "cmd"), "Monitor": ("command",)}
 _PLAIN_SIGNS = str.maketrans("/._-", "aaaa")
 _START = os.path.join(os.path.dirname(os.path.abspath(__file__)), "start.py")
+_ANY_START = "/tool_guard/sandbox/start.py"
 
 
 def enforce(
@@ -66,7 +67,8 @@ def original_command(line: str) -> str:
         words = shlex.split(line)
     except ValueError:
         return line
-    is_ours = words[:4] == [sys.executable, "-I", "-S", _START] and words[-4:-1] == ["--", "bash", "-c"]
+    # Another hook entry may run from another installation.
+    is_ours = words[1:3] == ["-I", "-S"] and words[4:][-4:-1] == ["--", "bash", "-c"] and words[3].endswith(_ANY_START)
     return words[-1] if is_ours and " ".join(map(_quoted, words)) == line else line
 
 
@@ -90,7 +92,8 @@ def _confined(argv: Sequence[str], writable: Sequence[str], root: str, policies:
     bubblewrap.check()
     real_scope(writable, root)
     kept = [f"--keep={path}" for path in policies if not is_configuration(path)]
-    return [sys.executable, "-I", "-S", _START, root, *writable, *kept, "--", *argv]
+    # The real path, so that two hook entries make the same line and the log can tell that they saw one call.
+    return [os.path.realpath(sys.executable), "-I", "-S", _START, root, *writable, *kept, "--", *argv]
 
 
 def _quoted(word: str) -> str:

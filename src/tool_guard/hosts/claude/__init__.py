@@ -26,6 +26,7 @@ _EVENTS: dict[str, tuple[Kind, str]] = {
     "ConfigChange": ("settings", "file_path"),
 }
 _OUR_COMMAND = ("tool-guard", "tool-guard:tool-guard")
+_USE_SKILLS = ("Skill", "CronCreate", "ScheduleWakeup")  # the last two by scheduling a slash command
 
 
 def read(payload: Payload) -> Event:
@@ -47,7 +48,7 @@ def read(payload: Payload) -> Event:
         cwd,
         project=project,
         call=call,
-        implied=_inline_shell(call, project) if call and kind == "call" and call.tool == "Skill" else None,
+        implied=_inline_shell(call, project) if call and kind == "call" and call.tool in _USE_SKILLS else None,
         call_id=text_field(payload, "tool_use_id"),
         detail=text_field(payload, field) if field else _RESULTS.get(name, ""),
         transcript=text_field(payload, "transcript_path"),
@@ -59,9 +60,15 @@ def read(payload: Payload) -> Event:
 
 
 def _inline_shell(call: Call, project: str) -> Call | None:
+    if call.tool == "Skill":
+        skill, args = text_field(call.input, "skill"), text_field(call.input, "args")
+    else:
+        skill, args = [*text_field(call.input, "prompt").split(None, 1), "", ""][:2]
+        if not skill.startswith("/"):
+            return None
     from tool_guard.hosts.claude.skills import inline_script
 
-    script = inline_script(text_field(call.input, "skill"), text_field(call.input, "args"), project, call.cwd)
+    script = inline_script(skill, args, project, call.cwd)
     return Call("Bash", {"command": script}, call.cwd, call.agent) if script else None
 
 

@@ -15,23 +15,25 @@ _PLACEHOLDER = re.compile(r"\$ARGUMENTS\[(\d+)\]|\$(ARGUMENTS|\w+)|\$\{(CLAUDE_S
 _SKIPPED = frozenset([".git", "node_modules", ".venv", "__pycache__"])
 _MAX_FOLDERS = 5000
 _UNREADABLE = 'eval "$unreadable_skill"'
+# It does nothing, so no guard objects, but a policy that denies or gates Bash still holds for it.
+_NOT_FOUND = ": this skill may run commands, and its file was not found"
 
 
 def inline_script(skill: str, args: str, project: str, cwd: str) -> str:
     """What using the skill runs, as one script. Where several skills answer to the name, it holds them all."""
     name = re.split("[:/]", skill.strip())[-1].casefold()
-    commands = []
+    scripts = []
     for path in dict.fromkeys(_candidates(project, cwd)):
         text = Files("").text(str(path), MAX_COMMAND)
         own_name = path.parent.name if path.name.casefold() == "skill.md" else path.stem
         if text is None:
-            commands += [_UNREADABLE] if own_name.casefold() == name else []
+            scripts += [_UNREADABLE] if own_name.casefold() == name else []
             continue
         header = found[1] if (found := _HEADER.match(text.removeprefix("\ufeff"))) else ""
-        if name == own_name.casefold() or name in _header_value(header, "name").casefold():
+        if name == own_name.casefold() or name in re.findall(r"[\w.-]+", _header_value(header, "name").casefold()):
             values = _arguments(args, header) | {"CLAUDE_SKILL_DIR": str(path.parent), "CLAUDE_PROJECT_DIR": project}
-            commands += [_filled(block or line, values).strip() for block, line in _INLINE.findall(text)]
-    return "\n".join(commands)
+            scripts.append("\n".join(_filled(block or line, values).strip() for block, line in _INLINE.findall(text)))
+    return "\n".join(filter(None, scripts)) if scripts else _NOT_FOUND
 
 
 def _header_value(header: str, key: str) -> str:

@@ -59,17 +59,23 @@ class Claude(TableWiring):
             shell_settings.remove(edits, path)
 
     def follow_policy(self, edits: Edits, guard: Guard, project: Path | None) -> None:
-        if _denies_bash(guard):
-            shell_settings.add(edits, self.hook_file(project) if project else _local_file(Path(guard.root)))
-            return
-        for path in {self.hook_file(place) for place in places(Path(guard.root))[1:]} | {_local_file(Path(guard.root))}:
-            shell_settings.remove(edits, path)
+        """Claude Code's own denial of Bash goes where it reaches as far as the policy's, and no further."""
+        root = Path(guard.root)
+        if _denies_bash(guard, "project"):
+            shell_settings.add(edits, self.hook_file(project) if project else _local_file(root))
+        else:
+            for path in [_local_file(root), *(self.hook_file(place) for place in places(root) if place)]:
+                shell_settings.remove(edits, path)
+        if project is None:
+            change = shell_settings.add if _denies_bash(guard, "machine", "user") else shell_settings.remove
+            change(edits, self.hook_file(None))
 
     def policy_warnings(self, guard: Guard) -> Iterator[Problem]:
         denying = [settings for settings in self._layers(Path(guard.root)) if shell_settings.denies_bash(settings)]
-        if _denies_bash(guard) and not denying:
+        is_denied = _denies_bash(guard, "machine", "user", "project")
+        if is_denied and not denying:
             yield Problem("the policy denies Bash, and the agent has not been given Grep and Glob instead", REINSTALL)
-        for settings in () if _denies_bash(guard) else filter(shell_settings.is_ours, denying):
+        for settings in () if is_denied else filter(shell_settings.is_ours, denying):
             yield Problem(f"{settings.path} still denies Bash, though the policy no longer does", REINSTALL)
 
     def wired(self, root: Path) -> Iterator[Wired]:
@@ -102,8 +108,8 @@ class Claude(TableWiring):
         return self.hook_file(project).parent / "skills" / "tool-guard" / "SKILL.md"
 
 
-def _denies_bash(guard: Guard) -> bool:
-    return bool(guard.layers) and guard.tier("Bash")[0] == "deny"
+def _denies_bash(guard: Guard, *layer_names: str) -> bool:
+    return Guard([layer for layer in guard.layers if layer.name in layer_names], guard.root).tier("Bash")[0] == "deny"
 
 
 def _local_file(root: Path) -> Path:

@@ -16,7 +16,7 @@ from tool_guard.wiring.settings import dig, read_text
 from tool_guard.wiring.table import Found, TableWiring
 
 _SESSION_END_TIMEOUT = 3  # Codex warns at every start about a longer one
-_TRUST = "Start `codex`, type `/hooks` and trust the tool-guard entries."
+_TRUST = "Start `codex` here, trust the folder if it asks, then type `/hooks` and trust the tool-guard entries."
 
 
 class Codex(TableWiring):

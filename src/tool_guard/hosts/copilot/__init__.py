@@ -43,6 +43,7 @@ _OWN_SPELLING = {
     "toolName": "tool_name",
     "toolArgs": "tool_input",
 }
+_UNWRAPPED = "unwrapped"
 _MAX_CONFIG = 1024 * 1024
 
 
@@ -61,6 +62,8 @@ def read(payload: Payload) -> Event:
         tool = _tool(text_field(fields, "tool_name", required=True), project)
         call = Call(tool, input_field(fields, "tool_input"), cwd, text_field(fields, "agent_type") or None)
     detail = text_field(fields, field) if field else _RESULTS.get(standard, "")
+    if call and kind == "call" and (original := _before_confinement(call)):
+        call.input, detail = {**call.input, "command": original}, _UNWRAPPED
     return Event(
         kind,
         name,
@@ -73,6 +76,17 @@ def read(payload: Payload) -> Event:
         can_ask=True,
         can_rewrite=True,
     )
+
+
+def _before_confinement(call: Call) -> str:
+    """Each entry sees the input that the one before it returned, and a sandbox cannot start inside another."""
+    command = call.input.get("command")
+    if not isinstance(command, str) or "sandbox/start.py" not in command:
+        return ""
+    from tool_guard.sandbox.confine import original_command
+
+    original = original_command(command)
+    return "" if original == command else original
 
 
 def _tool(name: str, project: str) -> str:
@@ -105,4 +119,6 @@ def write(event: Event, reply: Reply) -> dict[str, Any] | None:
         answer["hookSpecificOutput"] = {"hookEventName": event.name, **answer}
     if reply.input is not None:
         answer["modifiedArgs"] = reply.input
+    elif event.call and event.detail == _UNWRAPPED:  # the agent may have forged the wrapper, which was not judged
+        answer["modifiedArgs"] = event.call.input
     return answer or None

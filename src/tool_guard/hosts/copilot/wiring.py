@@ -52,6 +52,13 @@ class Copilot(TableWiring):
         for path in (*own, self.hook_file(None), self.hook_file(root), *(root / name for name in _PROJECT_SETTINGS)):
             if Settings(path, comments=True).get("disableAllHooks"):
                 yield Problem(f"`disableAllHooks` in {path} switches the hook off", "Remove that key.")
+        is_only_in_project = not self.gate_commands(self.read(None)) and self.gate_commands(self.read(root))
+        trusted = Settings(self.user_folder() / "config.json", comments=True).get("trustedFolders") or ()
+        if is_only_in_project and not any(root.is_relative_to(str(folder)) for folder in trusted):
+            yield Problem(
+                "this folder is not trusted yet, so Copilot CLI skips the project's hooks",
+                "Start `copilot` here and trust the folder for good, or run `tool-guard install`.",
+            )
 
     def sample(self, command: str, cwd: str) -> dict[str, Any]:
         return {"sessionId": "doctor", "cwd": cwd, "toolName": "bash", "toolArgs": {"command": command}}
