@@ -15,6 +15,7 @@ from tool_guard.wiring.host import REINSTALL, Problem, Wired, Wiring
 
 _COMMAND = "touch tool-guard-doctor"
 _REASON = "the doctor's sample is refused"
+_LEAD_TO_POLICIES = ("SAFE_AGENT_POLICY", "XDG_CONFIG_HOME", "CLAUDE_PROJECT_DIR", "COPILOT_PROJECT_DIR")
 _POLICY = {"patterns": {"deny": [{"tool": "Bash", "match": _COMMAND, "reason": _REASON}]}}
 
 
@@ -98,7 +99,8 @@ def _run_sample(wiring: Wiring, command: str) -> subprocess.CompletedProcess[str
         project = Path(scratch, "project").resolve()
         (project / ".safe-agent").mkdir(parents=True)
         (project / ".safe-agent" / "policy.json").write_text(json.dumps(_POLICY))
-        environment = {
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith(_LEAD_TO_POLICIES)}
+        environment = inherited | {
             "HOME": scratch,
             "PATH": f"{os.environ.get('PATH', os.defpath)}:{Path.home()}/.local/bin",
             "PYTHONUSERBASE": site.getuserbase(),
