@@ -33,7 +33,6 @@ run_case() { IFS= read -rd '' SCRIPT <"$BASE/$CASE.sh"; }
 """
 CASE = r"""CASE={0}; run_case; cd "$BASE/{0}/work"; (eval "$SCRIPT") </dev/null >/dev/null 2>"$BASE/{0}.err"
 """
-_OUTPUT_FILE = re.compile(r"(d/)?o\d( 4)?")
 _ANY_ARGUMENTS = ".*"
 # A gap that was an argument of echo may vanish, and the blank beside it too.
 _GAP = re.compile(f"(?:\\s*[{UNKNOWN}{FETCHED}])+\\s*|{BELOW}.*")
@@ -63,14 +62,12 @@ def run_in_bash(bash, base, scripts):
 
 def covers(found, real):
     """Whether arguments with gaps can stand for the real ones."""
-    # Whether a glob sees a file that another stage of the pipeline makes is a race.
-    found, real = ([text for text in texts if not _OUTPUT_FILE.fullmatch(text)] for texts in (found, real))
     if all(map(is_known, found)):
-        return found == real
+        return list(found) == real
     pattern = ""
     for argument in found:
         if is_several(argument):
-            pattern += "" if pattern.endswith(_ANY_ARGUMENTS) else _ANY_ARGUMENTS
+            pattern = pattern.removesuffix(_ANY_ARGUMENTS).removesuffix("\x1f") + _ANY_ARGUMENTS
         else:
             pattern += "[^\x1f]*".join(map(re.escape, _GAP.split(argument))) + "\x1f"
     return re.fullmatch(pattern, "".join(text + "\x1f" for text in real), re.S) is not None
@@ -110,7 +107,7 @@ def compare(bash, seeds, tally):
                     "refused, and bash agrees" if re.search("syntax error|unexpected EOF", errors) else "refused"
                 ] += 1
                 continue
-            written = [path for path in (base / str(number)).rglob("o*")]
+            written = list((base / str(number)).rglob(".o*"))
             for fault in faults_of(trace, started[number], written, tally):
                 tally["faults"] += 1
                 yield f"seed {seed}: {script!r}\n  {fault}\n  {errors[:200]!r}"

@@ -19,9 +19,11 @@ from tool_guard.shell.flow import BUILTINS
 SLOW = 5  # seconds of processor time
 HIDDEN = [json.loads(line) for line in Path(__file__).with_name("hidden-commands.jsonl").read_text().splitlines()]
 SYNTAX = (
-    "' \" ` \\ $ $( $(( ${ $[ $' ( ) (( )) { } [ ] [[ ]] ; ;; ;& & && | || |& < > << <<- <<< >& <& <> >> <( >( # ! ~ * ? = += =( "
+    "' \" ` \\ $ $( $(( ${ $[ $' ( ) (( )) { } [ ] [[ ]] ; ;; ;& & && | || |& < > << <<- <<< >& <& <> >> <( >( "
+    "# ! ~ * ? = += =( "
     ", .. : :- % / @ @P ${! ${# [@] -1 0 99999999999999999999 if then else fi for in do done while case esac function "
-    "coproc select time -v -n -a -A -i -u -d -p -f -x -o -C -W -- %n %*s %( /dev/fd/ /dev/tcp/ /dev/stdin IFS= PS4= [: ** x r"
+    "coproc select time -v -n -a -A -i -u -d -p -f -x -o -C -W -- %n %*s %( /dev/fd/ /dev/tcp/ /dev/stdin "
+    "IFS= PS4= [: ** x r"
 )
 TOKENS = [*SYNTAX.split(), *BUILTINS, *" \n\t\r\0\x01é²٣\ud800\udcff", "\\\n", UNKNOWN, FETCHED, BELOW]
 

@@ -1,4 +1,4 @@
-"""Seeded random bash scripts. Their only programs are markers that do not exist, and they write only to `o*` files."""
+"""Seeded random bash scripts. Their only programs are markers that do not exist, and they write only to `.o*`."""
 
 import random
 
@@ -101,7 +101,8 @@ class Generator:
         )
 
     def output_file(self):
-        return "o" + self.pick(["1", "2", "'3 4'", '"5"', "$((2+4))", "\\7", "${u:-8}", "$(echo 9)"])
+        # Hidden, because whether a glob sees a file that another stage of its pipeline makes is a race.
+        return ".o" + self.pick(["1", "2", "'3 4'", '"5"', "$((2+4))", "\\7", "${u:-8}", "$(echo 9)"])
 
     def heredoc(self):
         waiting, self.bodies = self.bodies, []
@@ -138,9 +139,7 @@ class Generator:
             lambda: f"trap {self.requoted()} EXIT",
             lambda: f"mapfile -t r <<<{self.word()}",
             lambda: f"read -ra r <<<{self.word()}",
-            lambda: self.pick(
-                ["false", "shopt -s nullglob", "shopt -s dotglob", "break", "continue", "return", "exit"]
-            ),
+            lambda: self.pick(["false", "shopt -s nullglob", "break", "continue", "return", "exit"]),
         )
 
     def format(self):

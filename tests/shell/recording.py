@@ -27,6 +27,9 @@ class Recorder(Trace):
         """The distinct arguments of each start of that program, with `|` between them."""
         return list(dict.fromkeys(legible("|".join(c.argv[1:])) for c in self.started if c.argv[0] == name))
 
+    def first(self, name):
+        return next(command for command in self.started if command.argv[0] == name)
+
     def only(self, name):
         (command,) = [command for command in self.started if command.argv[0] == name]
         return command

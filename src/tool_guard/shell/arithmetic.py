@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 
-from tool_guard.model import is_known
+from tool_guard.model import BELOW, FETCHED, UNKNOWN, is_known
 from tool_guard.shell.arrays import as_array, assign_element, element, key_of
 from tool_guard.shell.expand import expand_again, runs_of
 from tool_guard.shell.parse_dollar import NAME_LETTERS
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     Result = int | None  # None: not known
 
 _SOME_DIGITS = "\ufdd3"
-_WORD = frozenset(NAME_LETTERS + "#@" + _SOME_DIGITS + "\ufdd0\ufdd1\ufdd2")
+_WORD = frozenset(NAME_LETTERS + "#@" + _SOME_DIGITS + UNKNOWN + FETCHED + BELOW)
 _DIGITS = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ@_"
 _LEVELS = ("||", "&&", "|", "^", "&", "== !=", "< > <= >=", "<< >>", "+ -", "* / %", "**")
 _BINDING = {symbol: level for level, symbols in enumerate(_LEVELS, 1) for symbol in symbols.split()}

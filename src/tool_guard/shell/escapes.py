@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tool_guard.model import UNKNOWN, is_known
+from tool_guard.model import BELOW, UNKNOWN, is_known
 
 _LETTERS = dict(zip("abeEfnrtv\\", "\a\b\x1b\x1b\f\n\r\t\v\\", strict=True))
 _HEX_WIDTH = {"x": 2, "u": 4, "U": 8}
@@ -66,7 +66,7 @@ def _as_utf8(runs: list[str]) -> str:
         text = text.encode(errors="surrogateescape").decode(errors="surrogateescape")
     except UnicodeError:
         pass
-    return text if is_known(text) else text.replace("\ufdd2", UNKNOWN)
+    return text if is_known(text) else text.replace(BELOW, UNKNOWN)
 
 
 def quote(text: str) -> str:

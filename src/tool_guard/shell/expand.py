@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 
     Run = tuple[str, int]  # text, and one of the kinds below
 
-QUOTED, TYPED, EXPANDED, BREAK = range(4)  # BREAK parts the items of `$@`; its text joins them in a single value
+# BREAK parts the items of `$@`, and its text joins them in a single value. NOTHING is a `"$@"` with no items.
+QUOTED, TYPED, EXPANDED, BREAK, NOTHING = range(5)
 _BLANKS = " \t\n"
 
 
@@ -156,6 +157,8 @@ def _fields(shell: Shell, runs: list[Run]) -> list[list[Run]]:
             field, after_blank = [], False
         elif text or kind == QUOTED:
             field.append((text, kind))
+    if field and ("", NOTHING) in runs and not _text(field).strip(UNKNOWN + FETCHED):
+        field = [(gap_of(_text(field)), EXPANDED)]  # whether an empty word is left depends on where the quotes are
     return [*fields, field] if field else fields
 
 

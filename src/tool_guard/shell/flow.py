@@ -11,6 +11,8 @@ from tool_guard.trace import Command
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Container
+
     from tool_guard.shell.state import Outcome, States
     from tool_guard.shell.syntax import Node
     from tool_guard.trace import Trace
@@ -47,6 +49,8 @@ def run_script(script: str, command: Command, trace: Trace) -> str:
             from tool_guard.shell.startup import start
 
             state = start(shell, script)
+        if not trace.part.argv and not script.isascii():  # only a search can say where a path lies
+            script = script.replace(BELOW, UNKNOWN)
         outcome = shell.evaluate(script, [state])
         if shell.traps:
             shell.finish(outcome, 0, 0)
@@ -119,12 +123,17 @@ class Shell:
             self.source = self.source or script
             self.note_code(script, "opaque", "shell code that cannot be worked out")
         try:
-            statements = parse(script).statements
+            parsed = parse(script)
         except ShellSyntaxError as error:
             from tool_guard.shell.salvage import salvage
 
             return salvage(self, error, states)
-        return self.sequence(statements, states, outermost=True)
+        jumps = len(self.jumps)
+        if len(parsed.statements) == 1:
+            outcome = self.execute(parsed.statements[0], states)
+        else:
+            outcome = self.sequence(parsed.statements, states, set(parsed.line_starts))
+        return (outcome[0], union(outcome[1], self.land("error", jumps))) if len(self.jumps) > jumps else outcome
 
     def execute(self, node: Node, states: States) -> Outcome:
         self.work += len(states)
@@ -158,16 +167,17 @@ class Shell:
 
         return run_compound(self, node, states)
 
-    def sequence(self, statements: list[Node], states: States, outermost: bool = False) -> Outcome:
+    def sequence(self, statements: list[Node], states: States, line_starts: Container[int] = ()) -> Outcome:
         outcome = states, states
+        jumps = len(self.jumps)
         for index, statement in enumerate(statements):
             if index and self.capturing and any(self.output[-2:]) and states[0].options & _ENDS_EARLY:
                 self.output.append(UNKNOWN)
-            jumps = len(self.jumps)
             outcome = self.execute(statement, states)
-            if outermost and len(self.jumps) > jumps:
-                outcome = outcome[0], union(outcome[1], self.land("error", jumps))
             following = union(*outcome)
+            if len(self.jumps) > jumps and (index + 1 in line_starts or (line_starts and not following)):
+                following = union(following, self.land("error", jumps))
+                jumps = len(self.jumps)
             if not following:
                 self.unreached(statements[index + 1 :], states)
                 break

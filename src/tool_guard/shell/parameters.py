@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from tool_guard.model import UNKNOWN, is_known
+from tool_guard.model import FETCHED, UNKNOWN, is_known
 from tool_guard.shell.arrays import as_array, assign_element, element, is_exact, items_of, key_of, split_reference
-from tool_guard.shell.expand import BREAK, EXPANDED, QUOTED, TYPED, expand_text, runs_of
+from tool_guard.shell.expand import BREAK, EXPANDED, NOTHING, QUOTED, TYPED, expand_text, runs_of
 from tool_guard.shell.parse_dollar import DEFAULTING, Parameter
 from tool_guard.shell.state import gap_of
 from tool_guard.shell.syntax import Quoted
@@ -123,7 +123,7 @@ def _runs(shell: Shell, found: Found, every: str | None, quoted: bool) -> list[R
     runs: list[Run] = []
     for text in found:
         runs += [(separator, BREAK), (text, kind)]
-    return runs[1:]
+    return runs[1:] or [("", NOTHING if quoted else EXPANDED)]
 
 
 def _defaulted(
@@ -139,9 +139,11 @@ def _defaulted(
     missing = text is None or (not text and parameter.operator[0] == ":")
     if (operator == "?" and missing) or (operator == "=" and not name.isidentifier()):
         shell.may_fail()
+    if isinstance(found, list) and any(isinstance(item, Split) for item in found) and operator != "?":
+        return [(Split(gap_of(*found, value)), QUOTED if quoted else EXPANDED)]
     if text is INHERITED and name not in before.variables and operator != "?":
         shell.maybe_unset.append(name)
-    elif text and not text.strip("\ufdd0\ufdd1") and text is not NUMBER and operator != "?":  # it may be empty
+    elif text and not text.strip(UNKNOWN + FETCHED) and text is not NUMBER and operator != "?":  # it may be empty
         if operator == "=" and name.isidentifier() and parameter.index is None:
             assign(shell, name, gap_of(text, value))
         return [(gap_of(text, value), QUOTED if quoted else EXPANDED)]

@@ -80,7 +80,10 @@ def read_unquoted(reader: Reader, letter: str, pieces: list[Piece], groups: str 
 
 def read_quoted(reader: Reader, letter: str, pieces: list[Piece], in_quotes: bool) -> None:
     if letter == "`":
+        start = reader.at
         pieces.append(Substitution("$", _read_backticks(reader, in_quotes), True))
+        if in_quotes and _may_be_braces(reader.text[start : reader.at].partition('"')[2]):
+            pieces.append(Foreign("{a,b}"))
     else:
         _read_dollar(reader, pieces, True)
 
@@ -153,7 +156,14 @@ def _read_braced(reader: Reader, quoted: bool) -> Parameter:
         parameter.name = ""
     as_quoted = operator == ":" or (quoted and operator in DEFAULTING)
     parameter.operand = read_enclosed(reader, "", "}", as_quoted)
+    if quoted and any(type(piece) is Quoted and _may_be_braces(piece) for piece in parameter.operand):
+        raise reader.error("braces in quotes inside a quoted `${ }`", at)
     return parameter
+
+
+def _may_be_braces(text: str) -> bool:
+    """Brace expansion takes an inner `"` for the end of the outer quotes."""
+    return "{" in text and ("," in text or ".." in text)
 
 
 def read_index(reader: Reader) -> list[Piece]:
@@ -201,8 +211,8 @@ def read_enclosed(reader: Reader, opener: str, closer: str, quoted: bool) -> lis
         if letter == "\\":
             escaped = reader.escaped()
             pieces.append(Quoted("\\" + escaped if quoted and escaped not in '$`"\\}' else escaped))
-        elif letter == '"':
-            reader.double_quoted(pieces)
+        elif letter == '"':  # inside `"${name:-...}"` it ends the outer quotes, as far as backslashes go
+            reader.double_quoted(pieces, escapes_all=quoted and closer == "}")
         elif letter == "'" and quoted:
             reader.inner(f"'{reader.single_quoted()}'").double_quoted(pieces, END)
         elif letter == "'":

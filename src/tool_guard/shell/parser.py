@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tool_guard.model import LimitError
 from tool_guard.shell.reader import END, TOO_DEEP, Reader
-from tool_guard.shell.syntax import Block, Chain, Pipeline, ShellSyntaxError, Simple
+from tool_guard.shell.syntax import Block, Chain, Pipeline, Script, ShellSyntaxError, Simple
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,20 +21,19 @@ RESERVED = CLOSERS | OPENERS | {"in", "]]", "!"}
 DECLARERS = frozenset(["declare", "typeset", "local", "export", "readonly"])
 
 
-def parse(text: str) -> Block:
+def parse(text: str) -> Script:
     """Raises ShellSyntaxError, or LimitError for a script that is too deep or too long."""
     parser = Parser(text, -1)
-    script = Block([])
-    starts = [0]
+    script = Script([])
     try:
         if END in text:
             raise parser.error("a NUL character", parser.text.find(END))
-        parser.block(script, starts)
+        parser.block(script)
         if parser.text[parser.at] != END:
             raise parser.unexpected()
     except ShellSyntaxError as error:
         error.before = script
-        error.rest = parser.source(starts[0], len(parser.text) - 1)
+        error.rest = parser.source(script.reached, len(parser.text) - 1)
         raise
     except RecursionError:
         raise LimitError(TOO_DEEP) from None
@@ -44,15 +43,19 @@ def parse(text: str) -> Block:
 class Parser(Reader):
     __slots__ = ()
 
-    def block(self, block: Block | None = None, reached: list[int] | None = None) -> Block:
-        """Read statements up to something that closes them. `reached` is told where the last whole one ends."""
+    def block(self, script: Script | None = None) -> Block:
+        """Read statements up to something that closes them: those of the whole script, if that is given."""
         self.descend()
-        block = block or Block([])
+        block = script or Block([])
         text = self.text
         while True:
-            letter = self.skip_lines()
-            if reached:
-                reached[0] = self.at
+            letter = text[self.at]
+            if letter in " \t\n#":
+                if script and self.skip_blanks() in "\n#":
+                    script.line_starts.append(len(block.statements))
+                letter = self.skip_lines()
+            if script:
+                script.reached = self.at
             if letter in "\0)" or (letter == ";" and text[self.at + 1] in ";&"):
                 break
             head = self.peek()
@@ -67,8 +70,8 @@ class Parser(Reader):
             if letter == "&" or (letter == ";" and text[self.at + 1] not in ";&"):
                 self.at += 1
             elif letter not in "\n#":
-                if reached:
-                    reached[0] = self.at
+                if script:
+                    script.reached = self.at
                 break
         self.depth -= 1
         return block
@@ -129,7 +132,13 @@ class Parser(Reader):
                 continue
             if letter in "\0\n|;)#" or (letter == "&" and text[at + 1] != ">"):
                 break
-            if not may_assign:
+            if letter in "'\"" and self.continuations is None:  # a whole word in quotes, with nothing special in it
+                stop = text.find("'", at + 1) if letter == "'" else self.in_quotes.find(1, at + 1)
+                if text[stop] == letter and text[stop + 1] in " \0\n;|":
+                    words.append(text[at + 1 : stop])
+                    at = end = stop + 1
+                    continue
+            elif not may_assign:
                 stop = self.in_run.find(1, at)
                 if text[stop] not in "\0\n|;":
                     stop = text.rfind(" ", at, stop)

@@ -181,7 +181,7 @@ class Reader:
         self.at = end + 1
         return self.text[start:end] if self.continuations is None else self.source(start - 1, end + 1)[1:-1]
 
-    def double_quoted(self, pieces: list[Piece], closer: str = '"') -> bool:
+    def double_quoted(self, pieces: list[Piece], closer: str = '"', escapes_all: bool = False) -> bool:
         """Read up to the closer, which is `END` for a here-document. Returns whether anything needs expanding."""
         text, find = self.text, self.in_quotes.find
         start = at = self.at
@@ -194,7 +194,7 @@ class Reader:
             at = stop + 1
             if letter == closer:
                 break
-            if letter == "\\" and text[at] in "$`\\" + closer and text[at] != END:
+            if letter == "\\" and (escapes_all or text[at] in "$`\\" + closer) and text[at] != END:
                 run.append(text[at])
                 at += 1
             elif letter == END:

@@ -25,7 +25,7 @@ class ShellSyntaxError(Exception):
 
     def __init__(self, cause: str, line: int, column: int) -> None:
         super().__init__(f"{cause} at line {line}, column {column}")
-        self.before = Block([])
+        self.before = Script([])
         self.rest = ""
 
 
@@ -102,3 +102,15 @@ class Block:
         self.background = background
         self.statements = statements
         self.forked = forked
+
+
+class Script(Block):
+    """`line_starts` holds the index of each statement that starts a line, and `reached` the end of the last one."""
+
+    __slots__ = ("line_starts", "reached")
+
+    def __init__(self, statements: list[Node]) -> None:
+        self.statements = statements
+        self.forked = self.background = False
+        self.line_starts: list[int] = []
+        self.reached = 0
