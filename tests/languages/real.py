@@ -43,7 +43,30 @@ AWK = [
     *[" ", " ", ";", ";", "\n", ",", "#", "\\\n", "\\", "if (1) ", "if (0) x; else ", "?", ":", "&&", "a[1]", "{", "}"],
     *['print > "out"', '> "out"', '>> "out"', 'system(":>ran")', '| ":>ran"', '":>ran" | getline'],
 ]
-COMMON = ["'", '"', "/", "/", "\\", "\n", " ", ";", ";", "(", ")", "{", "}", "[", "]", "1", "+", ",", "?", ":", "#"]
+COMMON = [
+    "'",
+    '"',
+    "/",
+    "/",
+    "\\",
+    "\n",
+    " ",
+    ";",
+    ";",
+    "(",
+    ")",
+    "{",
+    "}",
+    "[",
+    "]",
+    "1",
+    "1.",
+    "+",
+    ",",
+    "?",
+    ":",
+    "#",
+]
 # Language -> the call that makes the folder NAME, the language's own pieces, and a program that runs each script.
 INTERPRETED = {
     "javascript": (

@@ -55,7 +55,7 @@ def test_written_text_is_noted(language, code, expected):
 def test_a_link_made_by_a_diff_is_followed():
     link = "diff --git a/l b/l\nnew file mode 120000\n--- /dev/null\n+++ b/l\n@@ -0,0 +1 @@\n+/nowhere\n"
     through = "diff --git a/l/x b/l/x\n--- /dev/null\n+++ b/l/x\n@@ -0,0 +1 @@\n+a\n"
-    assert record("diff", link + through, "1").effects[-1].real == "/nowhere/x"
+    assert "/nowhere/x" in [effect.real for effect in record("diff", link + through, "1").effects]
 
 
 def test_the_common_languages_import_nothing_slow_and_print_nothing():

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
 _SPACE = re.compile(r"[^\S\n]*+")
-_NUMBER = re.compile(r"0[xX][\da-fA-F_]++|0[oO][0-7]++|\d[\d_]*+(?:\.\d++)?")
+_NUMBER = re.compile(r"0[xX][\da-fA-F_]++|0[oO][0-7]++|\d[\d_]*+(?:\.\d++|\.(?![.\w]))?")
 _SIGN = re.compile(
     r"===?|!==?|=>|=~|!~|->|::|\?\.|\.\.\.?|<=>|\+\+|--|(?:&&|\|\||\?\?|<<|>>|[-+*/%.<>&|^])=?|.", re.DOTALL
 )
