@@ -26,6 +26,9 @@ def main(entry: str) -> NoReturn:
     raw = b""
     try:
         faulthandler.dump_traceback_later(DEADLINE, exit=True, file=os.open(os.devnull, os.O_WRONLY))
+        from tool_guard import loader
+
+        loader.install()
         raw = _read_input()
         _write(1, answer(entry, raw))
     except BaseException as error:  # a hook that crashes lets the call through

@@ -93,7 +93,8 @@ class Runner(Trace):
             return UNKNOWN
         analyse = _languages.get(language)
         if analyse is None:
-            analyse = _languages[language] = __import__(f"tool_guard.languages.{language}", fromlist=["_"]).analyse
+            module = __import__(f"tool_guard.languages.{language}", fromlist=["analyse"])
+            analyse = _languages[language] = module.analyse
         first_effect = len(self.effects)
         self.step(len(text) // 64)
         with self:
