@@ -116,6 +116,18 @@ def test_a_command_is_judged_in_the_folder_that_it_names(captured, policy, proje
         assert verdict(host, answer(host, payload)) == "deny", host
 
 
+@pytest.mark.parametrize(
+    ("fields", "server"),
+    [({"url": "http://localhost/mcp"}, "web"), ({"command": "npx db-server"}, "db"), ({"command": "x"}, "unknown")],
+)
+def test_cursors_mcp_server_is_found_by_its_address_or_command(fields, server, cursor, project):
+    servers = {"web": {"url": "http://localhost/mcp"}, "db": {"command": "npx", "args": ["db-server"]}}
+    (project / ".cursor").mkdir()
+    (project / ".cursor/mcp.json").write_text(json.dumps({"mcpServers": servers}))
+    event = hosts.adapter("cursor").read(cursor("beforeMCPExecution", tool_name="query", tool_input="{}", **fields))
+    assert event.call.tool == f"mcp__{server}__query"
+
+
 def test_mcp_tools_get_one_name_in_every_host(captured, cursor, home, project):
     (home / ".copilot").mkdir()
     (home / ".copilot/mcp-config.json").write_text('{"mcpServers": {"my": {}, "my-db": {}}}')

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from tool_guard.files import Files
 from tool_guard.hosts.event import object_field
 from tool_guard.jsontext import loads
 from tool_guard.model import InputError
@@ -17,9 +18,20 @@ if TYPE_CHECKING:
     from tool_guard.hosts.event import Payload
     from tool_guard.model import Call
 
+_MAX_CONFIG = 1024 * 1024
+
 
 def mcp_name(server: str, tool: str) -> str:
     return f"mcp__{server}__{tool}"
+
+
+def mcp_servers(path: str) -> dict[str, dict[str, Any]]:
+    """The servers in a host's MCP settings, by name. A file that cannot be read has none."""
+    try:
+        servers = loads((Files("").text(path, _MAX_CONFIG) or "").removeprefix("\ufeff").encode())["mcpServers"]
+        return {name: server for name, server in servers.items() if isinstance(server, dict)}
+    except (ValueError, LookupError, TypeError, AttributeError):
+        return {}
 
 
 def split_mcp_name(joined: str, separator: str, servers: Iterable[str]) -> str | None:

@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import os
 
-from tool_guard.files import Files
 from tool_guard.hosts.event import Event, folder_field, text_field
-from tool_guard.hosts.fields import input_field, mcp_name, split_mcp_name
-from tool_guard.jsontext import loads
+from tool_guard.hosts.fields import input_field, mcp_name, mcp_servers, split_mcp_name
 from tool_guard.model import Call, InputError
 
 TYPE_CHECKING = False
@@ -44,7 +42,6 @@ _OWN_SPELLING = {
     "toolArgs": "tool_input",
 }
 _UNWRAPPED = "unwrapped"
-_MAX_CONFIG = 1024 * 1024
 
 
 def read(payload: Payload) -> Event:
@@ -96,17 +93,10 @@ def _tool(name: str, project: str) -> str:
     own = os.environ.get("COPILOT_HOME") or os.path.expanduser("~/.copilot")
     # The user's servers come first, so that a repository cannot claim one of their tools.
     for path in (f"{own}/mcp-config.json", f"{project}/.mcp.json", f"{project}/.github/mcp.json"):
-        if found := split_mcp_name(name, "-", _servers(path)):
+        if found := split_mcp_name(name, "-", mcp_servers(path)):
             return found
     server, _, tool = name.rpartition("-")
     return mcp_name(server, tool)
-
-
-def _servers(path: str) -> list[str]:
-    try:
-        return [str(name) for name in loads((Files("").text(path, _MAX_CONFIG) or "").encode())["mcpServers"]]
-    except (ValueError, LookupError, TypeError):
-        return []
 
 
 def write(event: Event, reply: Reply) -> dict[str, Any] | None:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import os
+
 from tool_guard.files import is_within
 from tool_guard.hosts.event import Event, folder_field, text_field
-from tool_guard.hosts.fields import input_field, mcp_name, working_folder
+from tool_guard.hosts.fields import input_field, mcp_name, mcp_servers, working_folder
 from tool_guard.model import Call
 
 TYPE_CHECKING = False
@@ -34,7 +36,7 @@ def read(payload: Payload) -> Event:
     name = text_field(payload, "hook_event_name", required=True).lower()
     kind, field = _EVENTS.get(name, ("other", ""))
     project, cwd = _folders(payload)
-    call = _call(name, payload, cwd) if kind in ("call", "result") else None
+    call = _call(name, payload, project, cwd) if kind in ("call", "result") else None
     detail = text_field(payload, field) if field else _DETAILS.get(name, "")
     return Event(
         kind,
@@ -61,14 +63,25 @@ def _as_list(value: object) -> list[object]:
     return value if isinstance(value, list) else [] if value is None else [value]
 
 
-def _call(event: str, payload: Payload, cwd: str) -> Call:
+def _call(event: str, payload: Payload, project: str, cwd: str) -> Call:
     if event in _ONE_TOOL:
         tool, field = _ONE_TOOL[event]
         return Call(tool, {field: text_field(payload, field, required=True)}, cwd)
     tool = text_field(payload, "tool_name", required=True)
     if tool.startswith("MCP:") or (event == "beforemcpexecution" and not tool.startswith("mcp__")):
-        tool = mcp_name(text_field(payload, "mcp_server_name") or "unknown", tool.removeprefix("MCP:"))
+        tool = mcp_name(text_field(payload, "mcp_server_name") or _server(payload, project), tool.removeprefix("MCP:"))
     return Call(tool, input_field(payload, "tool_input"), cwd)
+
+
+def _server(payload: Payload, project: str) -> str:
+    """`beforeMCPExecution` gives a server's address or command in place of its name; `preToolUse` gives neither."""
+    given = text_field(payload, "url") or text_field(payload, "command")
+    for folder in (os.path.expanduser("~"), project) if given else ():
+        for name, server in mcp_servers(f"{folder}/.cursor/mcp.json").items():
+            command = " ".join(map(str, [server.get("command"), *_as_list(server.get("args"))]))
+            if given in (name, server.get("url"), command):
+                return name
+    return "unknown"
 
 
 def write(event: Event, reply: Reply) -> dict[str, Any] | None:

@@ -17,6 +17,7 @@ class Cursor(TableWiring):
     header = (("version", 1),)
     events = (
         ("preToolUse", "gate"),
+        ("beforeMCPExecution", "gate"),  # only this event says which server a tool belongs to
         ("postToolUse", "record"),
         ("postToolUseFailure", "record"),
         ("sessionStart", "inform"),
