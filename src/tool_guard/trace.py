@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 MAX_SCRIPT = 256 * 1024
 MAX_STEPS = 400_000
+_PATH_STEPS, _TREE_STEPS = 16, 160  # what policy will go on to do with the effect
 _NO_PART = Part("")
 STREAMS = frozenset(
     ["/dev/null", "/dev/zero", "/dev/random", "/dev/urandom", "/dev/tty", "/dev/stdin", "/dev/stdout", "/dev/stderr"]
@@ -94,6 +95,7 @@ class Trace:
         self.commands: list[Part] = []
         self.part = _NO_PART
         self.remote = ""
+        self.repeating = 0  # how many open loops go through items that are not known
         self._written: dict[str, str] = {}
         self._links: dict[str, str] = {}
         self._earlier_links: Sequence[dict[str, str]] = ()
@@ -129,8 +131,9 @@ class Trace:
                 joined += UNKNOWN
             else:
                 search = _narrowed(search, name)
-        elif kind == "delete" and isinstance(path, Matched) and _is_sweeping(path):
+        elif kind == "delete" and (_is_sweeping(path) or (self.repeating and not is_known(path))):
             marks = {*marks, "bulk"}
+        self.step(_TREE_STEPS if "recursive" in marks else _PATH_STEPS)
         target = joined
         # normpath would cancel a gap against a `..` that follows it.
         is_untidy = "/." in joined or "//" in joined or joined[-1] == "/"
@@ -261,8 +264,10 @@ _LEFTOVERS = frozenset(["log", "pyc", "pyo", "tmp", "bak", "orig", "rej", "o", "
 _MANY = 20
 
 
-def _is_sweeping(path: Matched) -> bool:
+def _is_sweeping(path: str) -> bool:
     """`*` and `*.py` sweep a folder; `*.log` and `repro_*.py` pick out leftovers."""
+    if not isinstance(path, Matched):
+        return False
     stem, _, extension = path.pattern.rstrip("/").rpartition("/")[2].partition(".")
     if extension in _LEFTOVERS:
         return False

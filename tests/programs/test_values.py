@@ -48,6 +48,7 @@ def test_terms(term, expected):
         ("http://[::1]:80/", "::1"),
         ("deploy@Example.com:/srv", "example.com"),
         (f"http://localhost{UNKNOWN}", UNKNOWN),
+        (f"http://localhost:{UNKNOWN}/a", "localhost"),
         (f"http://localhost/{UNKNOWN}", "localhost"),
     ],
 )

@@ -102,11 +102,16 @@ def _grep(call: Call, trace: Trace) -> str:
         [glob for glob in globs if glob[:1] != "!"],
         [glob[1:] for glob in globs if glob[:1] == "!"],
     )
-    kind = "use" if given.get("output_mode") in ("files_with_matches", "count") else "read"
+    mode = given.get("output_mode")
     folders = texts(call, _SEARCH_FOLDERS, required=False) or ["."]
     for folder in folders:
         trace.part = Part(f"Grep {folder}")
         for reading in readings(folder or ".", call, trace):
+            # Claude Code's own default lists the files that match.
+            is_listing = (
+                mode is None and call.tool == "Grep" and trace.files.is_folder(trace.absolute(reading, call.cwd))
+            )
+            kind = "use" if is_listing or mode in ("files_with_matches", "count") else "read"
             trace.touch(kind, reading, call.cwd, ("search", "recursive"), search)
     return folders[0]
 

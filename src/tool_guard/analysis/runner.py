@@ -27,7 +27,7 @@ class Runner(Trace):
 
     def run(self, command: Command, source: str = "") -> str:
         outer, argv = self.part, command.argv
-        self.step(1 + len(argv) // 8)
+        self.step(len(argv))
         self.part = Part(source or " ".join(argv), argv, outer)
         self.commands.append(self.part)
         try:

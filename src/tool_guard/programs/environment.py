@@ -3,66 +3,78 @@
 from __future__ import annotations
 
 from tool_guard.model import FETCHED, Part, is_known
-from tool_guard.programs.values import fits
 from tool_guard.trace import Command
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tool_guard.trace import Trace
 
-_HARMLESS = """GIT_AUTHOR_* GIT_COMMITTER_* GIT_TERMINAL_PROMPT GIT_OPTIONAL_LOCKS GIT_MERGE_AUTOEDIT
+
+class _Names:
+    """Names, each of which may have a `*` at one end or at both."""
+
+    def __init__(self, text: str) -> None:
+        names = text.split()
+        self._whole = frozenset(names)
+        self._starts = tuple([name[:-1] for name in names if name[-1] == "*" != name[0]])
+        self._ends = tuple([name[1:] for name in names if name[0] == "*" != name[-1]])
+        self._middles = [name[1:-1] for name in names if name[0] == "*" == name[-1]]
+
+    def __contains__(self, name: str) -> bool:
+        if name in self._whole or name.startswith(self._starts) or name.endswith(self._ends):
+            return True
+        return any(middle in name for middle in self._middles)
+
+
+_HARMLESS = _Names("""GIT_AUTHOR_* GIT_COMMITTER_* GIT_TERMINAL_PROMPT GIT_OPTIONAL_LOCKS GIT_MERGE_AUTOEDIT
     GIT_CONFIG_NOSYSTEM GIT_LFS_SKIP_SMUDGE PYTHONUNBUFFERED PYTHONIOENCODING PYTHONDONTWRITEBYTECODE PYTHONHASHSEED
     PYTHONUTF8 PYTHONFAULTHANDLER PYTHONNOUSERSITE PYTHONDEVMODE NODE_ENV NODE_NO_WARNINGS MANWIDTH GREP_COLOR*
-    AWS_PROFILE AWS_REGION AWS_DEFAULT_* CARGO_TERM_* RUST_BACKTRACE RUST_LOG""".split()  # noqa: SIM905
+    AWS_PROFILE AWS_REGION AWS_DEFAULT_* CARGO_TERM_* RUST_BACKTRACE RUST_LOG""")
 # The value is a shell command.
-_COMMANDS = """*PAGER *EDITOR VISUAL BROWSER *_ASKPASS GIT_SSH GIT_SSH_COMMAND GIT_EXTERNAL_DIFF GIT_PROXY_COMMAND
-    LESSOPEN LESSCLOSE RSYNC_RSH KUBECTL_EXTERNAL_DIFF FZF_DEFAULT_COMMAND PROMPT_COMMAND""".split()  # noqa: SIM905
+_COMMANDS = _Names("""*PAGER *EDITOR VISUAL BROWSER *_ASKPASS GIT_SSH GIT_SSH_COMMAND GIT_EXTERNAL_DIFF GIT_PROXY_COMMAND
+    LESSOPEN LESSCLOSE RSYNC_RSH KUBECTL_EXTERNAL_DIFF FZF_DEFAULT_COMMAND PROMPT_COMMAND""")
 # The value lists folders that code is loaded from.
 _CODE_FOLDERS = ("PATH", "PYTHONPATH", "NODE_PATH", "PERL5LIB", "PERLLIB", "RUBYLIB", "CLASSPATH", "LD_LIBRARY_PATH")
 # The value tunes a run of the project's code, and can load more of it.
-_RUN_SETTINGS = """PYTHONWARNINGS PYTHONBREAKPOINT PYTEST_* NODE_OPTIONS JAVA_OPTS GRADLE_OPTS MAVEN_OPTS RUSTFLAGS
-    GOFLAGS MAKEFLAGS CARGO_*""".split()  # noqa: SIM905
-_OTHER_SETTINGS = """LD_* DYLD_* GIT_* BASH_* ENV SHELL SHELLOPTS BASHOPTS ZDOTDIR HOME XDG_* LESS* MORE MAN* GROFF_*
+_RUN_SETTINGS = _Names("""PYTHONWARNINGS PYTHONBREAKPOINT PYTEST_* NODE_OPTIONS JAVA_OPTS GRADLE_OPTS MAVEN_OPTS RUSTFLAGS
+    GOFLAGS MAKEFLAGS CARGO_*""")
+_OTHER_SETTINGS = _Names("""LD_* DYLD_* GIT_* BASH_* ENV SHELL SHELLOPTS BASHOPTS ZDOTDIR HOME XDG_* LESS* MORE MAN* GROFF_*
     PYTHON* PERL* RUBY* NODE_* NPM_CONFIG_* YARN_* BUNDLE_* GEM_* PIP_* UV_* JAVA_* _JAVA_* JDK_* AWK* GAWK_* GCONV_PATH
     LOCPATH NLSPATH GLIBC_TUNABLES MALLOC_* POSIXLY_CORRECT _POSIX2_VERSION TAPE GZIP BZIP BZIP2 XZ_* ZIP ZIPOPT UNZIP*
     ZIPINFO* MAGIC TERMINFO* OPENSSL_* SSLKEYLOGFILE WGETRC SYSTEM_WGETRC CURL_* PSQLRC *INIT *_OPTIONS *_OPTS *OPT
-    *_CONFIG *_CONFIG_* KUBECONFIG DOCKER_* HELM_* TF_CLI_* GH_* AWS_* CLOUDSDK_* AZURE_* BAT_* FZF_* GO*TOOL* RUSTC*
-    RUSTUP_* *_PROXY HOSTALIASES SYSTEMD_* SIMPLE_BACKUP_SUFFIX VERSION_CONTROL""".split()  # noqa: SIM905
-_IN_ANY_CASE = ["*_PROXY", "NPM_CONFIG_*", "BASH_FUNC_*"]
+    *_CONFIG *_CONFIG_* KUBECONFIG DOCKER_* HELM_* TF_CLI_* GH_* AWS_* CLOUDSDK_* AZURE_* BAT_* FZF_* GOTOOLCHAIN RUSTC*
+    RUSTUP_* *_PROXY HOSTALIASES SYSTEMD_* SIMPLE_BACKUP_SUFFIX VERSION_CONTROL""")
+_IN_ANY_CASE = _Names("*_PROXY NPM_CONFIG_* BASH_FUNC_*")
 
 
 def judge_variables(command: Command, trace: Trace) -> None:
     """Each variable is a part of its own, so that a rule which allows the command does not allow the variable."""
     outer = trace.part
     for name, value in command.env.items():
-        trace.step()
+        trace.step(2)
         upper = name.upper()
-        if name != upper and is_known(name) and not _is_among(upper, _IN_ANY_CASE):
+        if name != upper and is_known(name) and upper not in _IN_ANY_CASE:
             continue
         trace.part = Part(f"{name}={value[:200]}", (), outer.parent)
         _judge(upper, value, command, trace)
     trace.part = outer
 
 
-def _is_among(name: str, patterns: list[str]) -> bool:
-    return any(fits(name, pattern) for pattern in patterns)
-
-
 def _judge(name: str, value: str, command: Command, trace: Trace) -> None:
-    if _is_among(name, _HARMLESS):
+    if name in _HARMLESS:
         return
     if name in _CODE_FOLDERS:
         trace.add("run", f"code found through {name}")
         for folder in filter(is_known, value.split(":")):
             trace.touch("use", folder or ".", command.cwd)
-    elif _is_among(name, _COMMANDS):
+    elif name in _COMMANDS:
         if value not in ("", "cat", "less", "true", ":"):
             trace.add("unknown", f"a program named by {name}")
             if is_known(value) or FETCHED in value:
                 trace.code("sh", value.lstrip("|-"), Command(["sh"], command.cwd, {}, ""))
-    elif _is_among(name, _RUN_SETTINGS):
+    elif name in _RUN_SETTINGS:
         trace.add("run", f"code chosen by {name}")
-    elif not is_known(name) or _is_among(name, _OTHER_SETTINGS):
+    elif not is_known(name) or name in _OTHER_SETTINGS:
         trace.add("unknown", f"{command.argv[0]} with {name} set")
         if name in ("BASH_ENV", "ENV") and value and command.argv[0].endswith("sh"):
             trace.run(Command(["sh", value], command.cwd, {}))

@@ -12,6 +12,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
+_STARTING = ("exec", "code", "script", "setting")
 _UNDESCRIBED = Description("", "operands words...")
 
 
@@ -94,7 +95,7 @@ class Pattern:
         elif program_name(typed) != self.program or ("/" in typed and typed.rpartition("/")[0] not in SYSTEM_FOLDERS):
             return False
         wanted, found = self._wanted(), _read(argv)
-        if not all(entry in found.given for entry in wanted.given):
+        if not all(entry in found.given for entry in wanted.given) or _starts_something_else(found, wanted):
             return False
         words, given = _words(wanted), _words(found)
         if words and found.doubtful_start and not wanted.doubtful_start and len(words) > len(found.words):
@@ -102,6 +103,21 @@ class Pattern:
         return len(words) <= len(given) and all(
             is_known(word) and fits(word, pattern) for pattern, word in zip(words, given, strict=False)
         )
+
+
+def _starts_something_else(found: Invocation, wanted: Invocation) -> bool:
+    """Whether an option that the rule does not name changes what runs, as `-c CODE` does to `python x.py`."""
+    rules = [rule for section in found.sections for rule in section.rules if rule.action in _STARTING]
+    added = {
+        section.options[spelling][0]
+        for spelling, value in found.given
+        for section in found.sections
+        if spelling in section.options and (spelling, value) not in wanted.given
+    } - {""}
+    if wanted.operands and any(rule.action != "setting" for rule in rules):
+        return bool(added) or found.unsure
+    used = {word.partition("~")[0] for rule in rules for term in rule.terms[:1] for word in term}
+    return not added.isdisjoint(used)
 
 
 def _may_have(found: Invocation, spelling: str, value: str | None, wanted: Invocation) -> bool:

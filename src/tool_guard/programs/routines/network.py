@@ -18,6 +18,7 @@ def host_of(address: str) -> str:
         rest = address
     for end in "/?#":
         rest = rest.partition(end)[0]
+    rest = rest.removesuffix(f":{UNKNOWN}")  # `localhost:$PORT`
     # Clients disagree on whether a backslash ends the host, and curl expands braces.
     if not is_known(rest) or "\\" in rest or "{" in rest:
         return UNKNOWN
