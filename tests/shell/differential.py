@@ -22,10 +22,12 @@ from tool_guard.shell.values import is_several
 BATCH = 200
 HOME = "/nonexistent/home"
 # Each script runs in a subshell. A marker fails when its number is odd, so that both sides of a branch are seen.
+# A record has no newline, at which bash would write it in parts that a pipeline could interleave.
 DRIVER = r"""
 command_not_found_handle() {
     local IFS=$'\x1f'
-    printf '%s\x1e' "$CASE$IFS$PWD$IFS$*" >>"$BASE/log"
+    local record="$CASE$IFS$PWD$IFS$*"
+    printf '%s\x1e' "${record//$'\n'/$'\x1d'}" >>"$BASE/log"
     [[ $1 != *[13579] ]]
 }
 PATH=/nonexistent BASH_ARGV0=bash
@@ -54,9 +56,8 @@ def run_in_bash(bash, base, scripts):
     subprocess.run([bash, "--norc", base / "driver"], env=env, cwd=base, timeout=300, capture_output=True)
     started = defaultdict(list)
     for record in (base / "log").read_bytes().decode(errors="surrogateescape").split("\x1e")[:-1]:
-        number, *fields = record.split("\x1f")
-        if number.isdigit() and len(fields) > 1:  # bash writes a record with a newline in parts, which may interleave
-            started[int(number)].append((fields[0], fields[1:]))
+        number, *fields = record.replace("\x1d", "\n").split("\x1f")
+        started[int(number)].append((fields[0], fields[1:]))
     return started
 
 

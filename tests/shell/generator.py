@@ -175,11 +175,21 @@ class Generator:
             lambda: f"case {self.word()} in a*) {self.block()} {self.pick(['', ' ;; (b|c)', ' ;& *)'])} ;; esac",
             lambda: f"[[ {self.word()} {self.pick(['==', '!=', '<', '=~'])} {self.word()} ]]",
             lambda: f"[ -n {self.word()} ]",
+            lambda: f"{self.comparison()} && {self.assignment()} || {self.assignment()}",
+            lambda: f"case ${self.name()} in {self.arm()} {self.arm()} esac",
             lambda: f"((n = {self.expression()}))",
             lambda: f"{{ {self.block()} }} {self.redirect()}",
             lambda: f"{self.pick(['!', 'time'])} {self.marker()}",
             self.function,
         )
+
+    def comparison(self):
+        form = self.pick(['[ "${}" {} {} ]', "[[ ${} {} {} ]]"])
+        return form.format(self.name(), self.pick(["=", "!="]), self.pick([*PATTERNS[:-2], "$x", '"$y"']))
+
+    def arm(self):
+        pattern = self.pick([*PATTERNS[:-2], "$x", '"$y"', "a|b|''"])
+        return f"{pattern}) {self.assignment()}{self.ending()} {self.pick([';;', ';;', ';&', ';;&'])}"
 
     def counting_loop(self):
         self.loops += 1

@@ -12,11 +12,14 @@ class Recorder(Trace):
     def __init__(self, home):
         super().__init__(Files(str(home)))
         self.started = []
+        self.repeated = set()
         self.output = ""
 
     def run(self, command, source=""):
         self.commands.append(Part(source, command.argv, self.part))
         self.started.append(command)
+        if self.repeating:
+            self.repeated.add(command.argv[0])
         if command.argv[0] == "pass":
             return command.stdin or ""
         if command.argv[0] == "search":

@@ -51,6 +51,7 @@ cd d; cd e; cd - >/dev/null; m * ${PWD##*/} ${OLDPWD##*/}
 x=1; f() { local x=2; g; }; g() { y=$x; }; f; m $x $y
 x=1; x=2 true; (x=3); : $(x=4); m $x
 : a b; m $_
+x=1; m "${x:+"$@"}" "${2:-$@}" ${x:+"$@"}
 unset u; m "${u:-"a\b"}" "${u:-a\b}" "${u:-'c'}"
 export x={a,b}; m $x
 """.strip().splitlines()
@@ -84,6 +85,7 @@ def test_agrees_with_bash(script, folder):
         ('m "$DIR/build"', ["…/build", "/build"]),
         ('x=$(a); m "${x%.c}.o" ${#x}', ["….o|…"]),
         ('x=; m "$x$@"', ["…"]),
+        ("m $(command -v env) $(command -v no-such-program)", ["/usr/bin/env|…"]),
         ('set -- $(a) b; m "$2"', ["…"]),
         ('r=(a b); r[RANDOM]=c; m "${r[0]}"', ["…"]),
         ("IFS=$(a); x='b c'; m $x", ["…"]),

@@ -17,6 +17,8 @@ def folder(tmp_path):
         ("x=1; a && x=2; m $x", "1 2"),
         ("if a; then x=1; elif b; then x=2; else x=3; fi; m $x", "1 2 3"),
         ("x=0; case $y in a) x=1;& b) x+=2;; *) x=3;; esac; m $x", "02 1 12 3"),
+        ("x=0; case b in a) x=1;; b) x=2;; *) x=3;; esac; m $x", "2"),
+        ("x=0; [ $x = 0 ] || x=1; [[ $x != 0 ]] && x=2; m $x", "0"),
         ("x=1; a || { x=2; exit; }; m $x", "1"),
         ("x=1; a | x=2; m $x", "1 2"),
         ("x=1; x=2 | a; x=3 & m $x", "1"),
@@ -123,6 +125,11 @@ def test_many_alternatives_become_gaps():
     )
 
 
+def test_a_function_that_may_be_defined_outlasts_merging():
+    trace = follow("a && m() { n; }; " + "".join(f"a && x{n}=1; " for n in range(6)) + "m")
+    assert (trace.calls("m"), trace.calls("n"), trace.kinds) == ([""], [""], set())
+
+
 def test_a_command_that_is_the_same_in_each_state_is_recorded_once():
     assert [part.source for part in follow("a && x=1; m >f").commands] == ["a", "m >f"]
 
@@ -181,3 +188,12 @@ def test_refused_syntax_is_still_judged(script, found):
     trace = follow(script)
     assert "unparsed" in trace.kinds
     assert found in trace.calls("m")
+
+
+@pytest.mark.parametrize(
+    ("script", "repeats"),
+    [("for f in $(a); do m; done", True), ("a | while read f; do m; done", True), ("for f in a b; do m; done", False)],
+)
+def test_a_loop_of_unknown_length_is_marked(script, repeats):
+    trace = follow(script + "; n")
+    assert {name for name in trace.repeated if name in "mn"} == ({"m"} if repeats else set())

@@ -114,3 +114,24 @@ def test_printing_a_sourced_secret_reads_its_file(then, shows, tmp_path):
     trace = follow(f"source .env; {then}", tmp_path)
     assert ("read" in trace.kinds) == shows
     assert not any("0000" in argument for part in trace.commands for argument in part.argv)
+
+
+TASKS = """run() { eval "$(a)"; }
+case $1 in clean) m clean;; test|t*) m test;; *) m other;; esac
+if [ "$1" = deploy ]; then m deploy; fi
+"""
+
+
+def test_only_the_chosen_task_of_a_script_on_disk_is_judged(tmp_path):
+    (tmp_path / "tasks.sh").write_text(TASKS)
+    trace = follow(". ./tasks.sh test; run", tmp_path)
+    assert trace.calls("m") == ["test"]
+    assert trace.kinds == {"use", "run"}
+    assert len(follow('. ./tasks.sh "$(a)"', tmp_path).calls("m")) == 4
+    assert len(follow(TASKS, arguments=["test"]).calls("m")) == 4
+
+
+def test_the_users_own_set_up_is_not_followed(tmp_path):
+    (tmp_path / ".profile").write_text("m\n")
+    (tmp_path / "other.sh").write_text("m other\n")
+    assert follow(". ~/.profile; . ~/other.sh", home=tmp_path.resolve()).calls("m") == ["other"]

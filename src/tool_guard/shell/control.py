@@ -5,8 +5,9 @@ from __future__ import annotations
 from tool_guard.model import UNKNOWN
 from tool_guard.shell.alternatives import in_each
 from tool_guard.shell.commands import either
-from tool_guard.shell.expand import expand_value
+from tool_guard.shell.expand import QUOTED, expand_pattern, expand_value, pattern_of
 from tool_guard.shell.parse_compound import Calculation, Case, Coprocess, For, Function, If, Redirected, Test, While
+from tool_guard.shell.patterns import Pattern, pattern_steps
 from tool_guard.shell.state import union
 from tool_guard.shell.values import NUMBER, assign
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
     from tool_guard.shell.flow import Shell
     from tool_guard.shell.state import Outcome, State, States
+    from tool_guard.shell.syntax import AnyWord
 
 
 def run_compound(shell: Shell, node: Any, states: States) -> Outcome:
@@ -58,30 +60,36 @@ def _if(shell: Shell, node: If, states: States) -> Outcome:
     return either(outcome, shell.branch(node.otherwise, untaken, taken or ([] if untaken else states)))
 
 
-def _case(shell: Shell, node: Case, states: States) -> Outcome:
-    def expand() -> Outcome:
-        expand_value(shell, node.subject)
-        before = shell.state
-        for patterns, _, _ in node.arms:
-            shell.trace.step(len(patterns))
-            for pattern in patterns:
-                expand_value(shell, pattern)
-        return union([before], [shell.state]), []
-
-    states = union(*for_each(shell, node.source, states, expand))
+def _case(shell: Shell, node: Case) -> Outcome:
+    subject = expand_value(shell, node.subject)
+    unmatched = [shell.state]
     outcome: Outcome = [], []
     falling: States = []
-    for _, body, falls in node.arms:
-        ended = shell.branch(body, union(states, falling), states)
+    start = unmatched
+    for patterns, body, falls in node.arms:
+        shell.state, shell.source = start[0], node.source
+        answers = [_matches(shell, subject, pattern) for pattern in patterns]
+        if shell.state is not start[0] and unmatched:  # a pattern has set a variable
+            unmatched = union(unmatched, [shell.state])
+        chosen = union(unmatched if set(answers) != {False} else [], falling)
+        unmatched = [] if True in answers and not falls else unmatched
+        others = unmatched or outcome[0] or outcome[1] or ([] if chosen else start)
+        ended = shell.branch(body, chosen, others)
         outcome = either(outcome, ended)
         falling = union(falling, union(*ended)) if falls else falling
-    has_default = any(_is_star(pattern) for patterns, _, _ in node.arms for pattern in patterns)
-    return outcome if has_default else either(outcome, (states, []))
+    return either(outcome, (unmatched, []))
 
 
-def _is_star(pattern: Any) -> bool:
-    pieces = getattr(pattern, "pieces", None)
-    return pieces == ["*"] and type(pieces[0]) is str
+def _matches(shell: Shell, subject: str, word: AnyWord) -> bool | None:
+    """None when that cannot be told."""
+    text = pattern_of([(word, QUOTED)]) if isinstance(word, str) else expand_pattern(shell, word.pieces)
+    shell.trace.step(8 + len(shell.state.variables) // 8 + pattern_steps(text) + len(subject) // 16)
+    if text == "*":
+        return True
+    if not (subject + text).isascii() or "nocasematch" in shell.state.options:
+        return None
+    pattern = Pattern(text)
+    return pattern.matches(subject) if pattern.exact else None
 
 
 def _while(shell: Shell, node: While, states: States) -> Outcome:
@@ -129,8 +137,9 @@ def _coprocess(shell: Shell, node: Coprocess) -> Outcome:
     return [shell.state], []
 
 
-_ON_ALL_STATES: dict[type, Callable[[Shell, Any, States], Outcome]] = {If: _if, Case: _case, While: _while}
+_ON_ALL_STATES: dict[type, Callable[[Shell, Any, States], Outcome]] = {If: _if, While: _while}
 _ON_EACH_STATE: dict[type, Callable[[Shell, Any], Outcome]] = {
+    Case: _case,
     For: _for,
     Redirected: _redirected,
     Test: _test,

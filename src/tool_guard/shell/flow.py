@@ -69,6 +69,7 @@ class Shell:
     work = 0  # nodes gone through
     repeats = 0  # commands run again for another state
     gave_up = False
+    on_disk = False  # whether the code is from a script that the call did not write
     last_argument = UNKNOWN
     source = ""
 
@@ -197,7 +198,12 @@ class Shell:
             self.output.append(UNKNOWN)
 
     def unreached(self, statements: list[Node], states: States) -> None:
-        """Code that seems unreachable is judged all the same, but leaves no state and prints nothing."""
+        """Code that seems unreachable is judged all the same, but leaves no state and prints nothing.
+
+        Not so in a script on disk, where `./tasks.sh test` must not answer for `./tasks.sh clean`.
+        """
+        if self.on_disk:
+            return
         jumps, printed = len(self.jumps), len(self.output)
         self.conditional += 1
         for statement in statements:

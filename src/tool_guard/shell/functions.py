@@ -23,6 +23,7 @@ _HOOKS = ("command_not_found_handle", "command_not_found_handler", "chpwd", "zsh
 def define(shell: Shell, node: Function) -> Outcome:
     state = shell.state
     shell.trace.step(len(state.functions) // 16)
+    node.on_disk = shell.on_disk
     shell.state = state = state.but(functions={**state.functions, node.name: node})
     if node.name in _HOOKS or node.name.startswith("TRAP"):
         jumps, printed = len(shell.jumps), len(shell.output)
@@ -34,15 +35,20 @@ def define(shell: Shell, node: Function) -> Outcome:
 
 def call_defined(shell: Shell, argv: list[str], source: str) -> Outcome:
     state = shell.state
-    if argv[0] not in state.aliases:
+    name = argv[0]
+    if name not in state.aliases and name not in state.doubtful:
         return _call(shell, argv)
-    # Whether an alias is expanded depends on the shell and its options, so both are judged.
+    # Whether an alias is expanded depends on the shell and its options, so each meaning of the name is judged.
     printed = len(shell.output)
-    aliased = _expand_alias(shell, argv)
-    shell.state = state
-    direct = _call(shell, argv) if argv[0] in state.functions else dispatch(shell, argv, source, False)
+    outcome = _expand_alias(shell, argv) if name in state.aliases else ([], [])
+    if name in state.functions:
+        shell.state = state
+        outcome = either(outcome, _call(shell, argv))
+    if name not in state.functions or name in state.doubtful:
+        shell.state = state
+        outcome = either(outcome, dispatch(shell, argv, source, False))
     shell.blur(printed)
-    return either(aliased, direct)
+    return outcome
 
 
 def _expand_alias(shell: Shell, argv: list[str]) -> Outcome:
@@ -75,7 +81,13 @@ def _call(shell: Shell, argv: list[str]) -> Outcome:
     shell.calls.append(name)
     shell.loops = 0
     state = caller.but(arguments=[*(caller.arguments[:1] or [UNKNOWN]), *argv[1:]], saved={})
-    good, bad = shell.execute(function.body, [state])
+    on_disk, shell.on_disk = shell.on_disk, function.on_disk
+    if function.on_disk and not on_disk:
+        with shell.trace.following():
+            good, bad = shell.execute(function.body, [state])
+    else:
+        good, bad = shell.execute(function.body, [state])
+    shell.on_disk = on_disk
     shell.loops = loops
     shell.calls.pop()
     returned = shell.land("return", jumps)

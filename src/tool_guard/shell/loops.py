@@ -54,7 +54,10 @@ class Loop:
 
     def body(self, node: Node, states: States, others: States) -> States:
         """The states that start the next round."""
+        repeats = bool(states and others)  # so the number of rounds is not known
+        self.shell.trace.repeating += repeats
         good, bad, continued = self.run(node, states, others)
+        self.shell.trace.repeating -= repeats
         return union(union(good, bad), continued)
 
     def repeat(self, states: States, one_round: Callable[[States], States]) -> States:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 MAX_STATES = 8
 MAX_FOLDERS = 4
 MAX_REPEATS = 200
+_ABSENT = object()
 
 
 def same(first: State, second: State) -> bool:
@@ -29,8 +30,9 @@ def same(first: State, second: State) -> bool:
     )
 
 
-def distinct(states: States) -> States:
-    kept: States = []
+def distinct(known: States, states: States) -> States:
+    """The `known` states, and those of the others that are new."""
+    kept = list(known)
     for state in states:
         if not any(same(state, other) for other in kept):
             kept.append(state)
@@ -67,6 +69,8 @@ def merge(states: States) -> State:
         if not _agree(values):
             changes[field] = combine(values)
     merged = first.but(**changes)
+    if "functions" in changes:
+        merged.doubtful |= {name for state in states for name in merged.functions.keys() - state.functions.keys()}
     if "attributes" in changes:  # what an assignment does is now in doubt, which `?` says
         doubtful = {name: UNKNOWN for name, letters in merged.attributes.items() if "?" in letters}
         merged.variables = doubtful | dict(merged.variables)
@@ -101,6 +105,11 @@ def _texts(tables: Sequence[Mapping[Any, str]]) -> object:
     return _by_name(tables, UNKNOWN, lambda texts: gap_of(*texts))
 
 
+def _function(found: list[object]) -> object:
+    defined = [function for function in found if function is not _ABSENT]
+    return defined[0] if _agree(defined) else None
+
+
 def _letters(found: list[str]) -> str:
     doubt = "" if _agree([letters.replace("x", "") for letters in found]) else "?"
     return "".join(sorted({*"".join(found), *doubt}))
@@ -113,7 +122,8 @@ _COMBINE: dict[str, Any] = {
     "arguments": lambda lists: [*lists[0][:1], Split(gap_of(*[text for texts in lists for text in texts]))],
     "aliases": _texts,
     "attributes": lambda tables: _by_name(tables, "", _letters),
-    "functions": lambda tables: _by_name(tables, None, lambda _: None),
+    "functions": lambda tables: _by_name(tables, _ABSENT, _function),
+    "doubtful": lambda sets: frozenset.union(*sets),
     "inputs": _texts,
     # Globs are expanded unless every state has them off, and every other option widens what they match.
     "options": lambda sets: frozenset.union(*sets) - ({"noglob"} - frozenset.intersection(*sets)),

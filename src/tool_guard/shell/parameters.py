@@ -134,7 +134,7 @@ def _defaulted(
     text = (" ".join(found) if found else None) if isinstance(found, list) else found
     before = shell.state
     word = [(run, EXPANDED if kind == TYPED else kind) for run, kind in runs_of(shell, parameter.operand, quoted)]
-    word = word or [("", QUOTED if quoted else EXPANDED)]
+    word = [("", QUOTED if quoted else EXPANDED), *[run for run in word if not (quoted and run[1] == NOTHING)]]
     value = "".join([run for run, _ in word])
     missing = text is None or (not text and parameter.operator[0] == ":")
     if (operator == "?" and missing) or (operator == "=" and not name.isidentifier()):

@@ -77,6 +77,8 @@ class Calculation(Compound):
 
 
 class Function(Compound):
+    on_disk = False
+
     def __init__(self, name: str, body: Node, text: str) -> None:
         self.name = name
         self.body = body

@@ -201,7 +201,7 @@ def run_redirected(
         shell.state = _with_inputs(shell.state, opened.inputs)
     outer, shell.output = shell.output, []
     if argv == [] and (shown := opened.inputs.get(0)):
-        shell.output.append(shown)
+        shell.output.append(shown if hasattr(shown, "path") else gap_of(shown))
     jumps = len(shell.jumps)
     good, bad = run()
     text, shell.output = joined(shell.output), outer

@@ -19,6 +19,9 @@ def start(shell: Shell, script: str) -> State:
     state = shell.state
     starter = shell.trace.part
     shell.source = starter.source
+    if state.arguments and (name := state.arguments[0]) not in ("sh", "bash"):
+        stored = shell.trace.text_of(name, state.cwd) if shell.trace.written(name, state.cwd) is None else None
+        shell.on_disk = stored is not None and stored.removeprefix("\ufeff").splitlines() == script.splitlines()
     if starter.argv and starter.argv[0].rpartition("/")[2] in ("sh", "dash", "ash"):
         portable = script.replace("$((", "")
         if any(syntax in portable for syntax in _BASH_ONLY):

@@ -31,6 +31,7 @@ class State:
     attributes: Mapping[str, str] = _NOTHING
     functions: Mapping[str, Function | None] = _NOTHING
     inputs: Mapping[int, str] = _NOTHING
+    doubtful: frozenset[str] = frozenset()  # functions that may not be defined
     options: frozenset[str] = frozenset()
     folders: tuple[str, ...] = ()
     saved: Saved | None = None
@@ -68,4 +69,4 @@ def union(first: States, second: States) -> States:
         return second
     from tool_guard.shell.merging import distinct
 
-    return distinct(first + second)
+    return distinct(first, second)

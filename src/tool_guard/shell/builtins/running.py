@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+from stat import S_ISREG, S_IXOTH
+
+from tool_guard.files import is_within
 from tool_guard.model import UNKNOWN, is_known
 from tool_guard.shell.assignments import restored, snapshot
 from tool_guard.shell.builtins.options import split_options
 from tool_guard.shell.commands import dispatch, run_program
+from tool_guard.shell.flow import is_program
+from tool_guard.shell.merging import same, widened
 from tool_guard.shell.state import union
 from tool_guard.shell.values import hiding
 from tool_guard.trace import Content, Pipe
@@ -16,6 +21,7 @@ if TYPE_CHECKING:
     from tool_guard.shell.state import Outcome, State, States
 
 _STANDARD_INPUT = ("/dev/stdin", "/dev/fd/0", "/proc/self/fd/0")
+_SYSTEM = ("/etc/", "/opt/", "/usr/")
 _SECRET = ("KEY", "TOKEN", "SECRET", "PASS", "CREDENTIAL", "AUTH", "DSN", "DATABASE_URL")
 _BETWEEN_COMMANDS = ("DEBUG", "ERR", "RETURN", "CHLD", "SIGCHLD")
 
@@ -60,20 +66,36 @@ def _source(shell: Shell, argv: list[str]) -> Outcome | None:
         return _sourced(shell, script, path, operands[1:])
     if not is_known(path.rpartition("/")[2]):
         shell.note_code(path, "opaque", "a script whose name cannot be worked out")
-    script = trace.text_of(path, state.cwd)
+    script = None if _is_set_up(shell, trace.absolute(path, state.cwd)) else trace.text_of(path, state.cwd)
     if script is None:
         shell.output.append(UNKNOWN)
         return None
+    on_disk, shell.on_disk = shell.on_disk, True
     with trace.following():
-        ends = _sourced(shell, script, path, operands[1:])[0]
-    ends = union([], [_after_set_up(state, end, trace.absolute(path, state.cwd)) for end in ends])
+        ends = _sourced(shell, script.removeprefix("\ufeff").replace("\r\n", "\n"), path, operands[1:])[0]
+    shell.on_disk = on_disk
+    ends = [_after_set_up(state, end, trace.absolute(path, state.cwd)) for end in widened(ends)]
     return ends, ends
+
+
+def _is_set_up(shell: Shell, path: str) -> bool:
+    """The user's start-up files and version managers are theirs to trust, and would bury the call in effects."""
+    if path[0] != "/" or _holds_secrets(path):
+        return False
+    real, home = shell.trace.resolve(path), shell.trace.files.home
+    if is_within(real, shell.first_folder) and shell.first_folder != home:
+        return False
+    return real.startswith((f"{home}/.", *_SYSTEM)) or "/etc/profile.d/" in real
+
+
+def _holds_secrets(path: str) -> bool:
+    name = path.rpartition("/")[2]
+    return name.startswith(".env") or name.endswith(".env")
 
 
 def _after_set_up(before: State, after: State, path: str) -> State:
     """What a script on disk exports is the project's business. What may be a secret stays off the record."""
-    name = path.rpartition("/")[2]
-    all_secret = name.startswith(".env") or name.endswith(".env")
+    all_secret = _holds_secrets(path)
     hidden = {
         variable: hiding(path)
         for variable, value in after.variables.items()
@@ -114,9 +136,21 @@ def _exec(shell: Shell, argv: list[str]) -> Outcome | None:
 def _command(shell: Shell, argv: list[str]) -> Outcome | None:
     options, command = split_options(shell, argv)
     if "v" in options or "V" in options:
-        shell.output.append(UNKNOWN)
+        shell.output.append(_location(shell, command[0]) if len(command) == 1 and "V" not in options else UNKNOWN)
         return None
     return _wrapped(shell, command) if command else None
+
+
+def _location(shell: Shell, name: str) -> str:
+    """Known only for a program that is installed: for any other, `$(command -v name) rm x` runs rm."""
+    state, trace = shell.state, shell.trace
+    if is_program(name, state) and is_known(name) and "/" not in name and "PATH" not in state.env and not trace.remote:
+        for folder in ("/usr/bin", "/bin", "/usr/local/bin", "/opt/homebrew/bin"):
+            path = f"{folder}/{name}"
+            found = trace.files.status(trace.resolve(path))
+            if found is not None and S_ISREG(found.st_mode) and found.st_mode & S_IXOTH:
+                return path + "\n"
+    return UNKNOWN
 
 
 def _wrapped(shell: Shell, command: list[str], program: bool = False) -> Outcome:
@@ -139,8 +173,6 @@ def _trap(shell: Shell, argv: list[str]) -> None:
         return
     shell.traps.append(script)
     if any(signal.upper() in _BETWEEN_COMMANDS or not is_known(signal) for signal in signals):
-        from tool_guard.shell.merging import same
-
         state, source, jumps = shell.state, shell.source, len(shell.jumps)
         ends = union(*_inside(shell, script, [state]))
         del shell.jumps[jumps:]

@@ -33,10 +33,16 @@ def _test(shell: Shell, argv: list[str]) -> Outcome | None:
 
 
 def _decided(shell: Shell, operands: list[str]) -> Outcome | None:
-    """Only whether known text is empty is worked out: that is what ends `while read line || [ -n "$line" ]`."""
-    if len(operands) != 2 or operands[0] not in ("-n", "-z") or not is_known(operands[1]):
+    """Only a single comparison of known text is worked out."""
+    if not all(map(is_known, operands)):
         return None
-    return ([shell.state], []) if bool(operands[1]) == (operands[0] == "-n") else ([], [shell.state])
+    if len(operands) == 2 and operands[0] in ("-n", "-z"):
+        holds = bool(operands[1]) == (operands[0] == "-n")
+    elif len(operands) == 3 and operands[1] in ("=", "==", "!=") and "".join(operands).isascii():
+        holds = (operands[0] == operands[2]) == (operands[1] != "!=")
+    else:
+        return None
+    return ([shell.state], []) if holds else ([], [shell.state])
 
 
 def _look(shell: Shell, operands: list[str]) -> None:
@@ -69,7 +75,12 @@ def run_test(shell: Shell, node: Test) -> Outcome:
             calculate(shell, operands[at + 1])
         elif word == "=~":
             store(shell, "BASH_REMATCH", gap_of(operands[at - 1]))
-    decided = _decided(shell, operands) if node.words[:1] == operands[:1] else None
+    # An operator counts only as typed, and the right side of `==` may be a pattern.
+    typed = len(operands) > 1 and isinstance(node.words[-2], str)
+    plain = len(operands) == 2 or (
+        typed and set(operands[-1]).isdisjoint("*?[(\\") and "nocasematch" not in before.options
+    )
+    decided = _decided(shell, operands) if typed and plain else None
     states = union([shell.state], [before] if "&&" in node.words or "||" in node.words else [])
     return decided or (states, states)
 
