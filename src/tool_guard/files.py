@@ -55,13 +55,10 @@ class Files:
         if len(path) > MAX_PATH:
             return "/" + os.path.normpath(path).lstrip("/")
         known, real = self._start
-        rest = path
-        if path.startswith(known):
-            rest = path[len(known) :]
-        else:
+        rest = path.removeprefix(known)
+        if len(rest) == len(path):
             real = ""
-        pending = rest.split("/")
-        pending.reverse()
+        pending = rest.split("/")[::-1]
         links = missing = 0
         while pending:
             name = pending.pop()
@@ -75,6 +72,8 @@ class Files:
                     try:
                         target = os.readlink(real)
                     except FileNotFoundError:
+                        if "./" not in f"{rest}/" and "//" not in f"{rest}/" and not links:
+                            return "/".join([real, *pending[::-1]])
                         missing = 1
                     except (OSError, ValueError):
                         continue

@@ -100,6 +100,7 @@ class Trace:
         self._links: dict[str, str] = {}
         self._earlier_links: Sequence[dict[str, str]] = ()
         self._scratch: Sequence[str] = ()
+        self._resolved = ("", "")
         self._depth = 0
         self._steps = 0
 
@@ -136,7 +137,7 @@ class Trace:
         self.step(_TREE_STEPS if "recursive" in marks else _PATH_STEPS)
         target = joined
         # normpath would cancel a gap against a `..` that follows it.
-        is_untidy = "/." in joined or "//" in joined or joined[-1] == "/"
+        is_untidy = "./" in joined or "//" in joined or joined[-1] in "/."
         if is_untidy and joined[0] == "/" and (is_known(joined) or ".." not in joined):
             target = "/" + normpath(joined).lstrip("/")
         follows = kind != "delete" and "link" not in marks
@@ -193,7 +194,12 @@ class Trace:
             path = moved
             if path[0] != "/":
                 return path
-        return self.files.resolve(path, follow_last)
+        if follow_last and path == self._resolved[0]:  # a redirection asks twice
+            return self._resolved[1]
+        real = self.files.resolve(path, follow_last)
+        if follow_last:
+            self._resolved = path, real
+        return real
 
     def _through_new_link(self, path: str, follow_last: bool) -> str | None:
         names = path.split("/")

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from tool_guard.model import UNKNOWN
 from tool_guard.programs.routines.network import host_of
-from tool_guard.programs.values import evaluate, fits, holds
+from tool_guard.programs.values import evaluate, fits, holds, parse_condition
 
 
 @given(st.text("ab", max_size=8), st.text("ab*", max_size=6))
@@ -27,7 +27,7 @@ def test_fits_agrees_with_fnmatch(text, pattern):
     ],
 )
 def test_conditions(condition, expected):
-    assert holds(condition.split(), {"force": [], "method": ["POST"], "gap": [UNKNOWN]}) is expected
+    assert holds(parse_condition(condition.split()), {"force": [], "method": ["POST"], "gap": [UNKNOWN]}) is expected
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from tool_guard.loader import on_demand
 from tool_guard.model import MAX_COMMAND, Analysis, InputError, LimitError, Part
 from tool_guard.tools import BOOKKEEPING, common_name
 from tool_guard.trace import Command, Trace
@@ -41,9 +42,7 @@ def analyse(
     elif own is None and tool.lower() in BOOKKEEPING:
         return Analysis(tool, "", (), ())
     else:
-        from tool_guard.analysis.runner import Runner
-
-        trace = Runner(files, programs)
+        trace = on_demand("analysis.runner").Runner(files, programs)
         if own is None and tool == "Bash":
             subject = shell_call(call, ("command", "cmd"), trace)
         else:
@@ -118,7 +117,11 @@ def _file_call(call: Call, tool: str, trace: Trace) -> str:
 
 
 def shell_call(call: Call, fields: Sequence[str], trace: Trace) -> str:
-    scripts = [_script(call, field) for field in fields if call.input.get(field) is not None]
+    scripts = []
+    for field in fields:
+        value = call.input.get(field)
+        if value is not None:
+            scripts.append(value if isinstance(value, str) else _joined_words(call, field))
     if not scripts:
         raise InputError(f"{call.tool} needs `{fields[0]}`")
     cwd = call.cwd
@@ -133,12 +136,9 @@ def shell_call(call: Call, fields: Sequence[str], trace: Trace) -> str:
     return scripts[0]
 
 
-def _script(call: Call, field: str) -> str:
-    value = call.input[field]
-    if isinstance(value, str):
-        return value
+def _joined_words(call: Call, field: str) -> str:
     if call.tool == "Bash":
-        raise InputError(f"`{field}` of Bash must be a string, not {type(value).__name__}")
+        raise InputError(f"`{field}` of Bash must be a string, not {type(call.input[field]).__name__}")
     import shlex
 
     return shlex.join(texts(call, (field,)))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from tool_guard.loader import on_demand
 from tool_guard.model import BELOW, FETCHED, UNKNOWN, Part, is_known
 from tool_guard.programs.catalog import SYSTEM_FOLDERS, find
 from tool_guard.programs.effects import apply
@@ -10,14 +11,13 @@ from tool_guard.trace import Command, Content, Trace
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping
+    from collections.abc import Mapping
 
     from tool_guard.files import Files
 
 # Text in these is mostly data, so a downloaded value inside known code is not downloaded code.
 _DATA_LANGUAGES = ("sed", "awk", "sql", "redis", "mongo", "ed", "diff", "patch")
 _GAPS_AND_SPACE = f"{UNKNOWN}{FETCHED}{BELOW} \t\n"
-_languages: dict[str, Callable[[str, Command, Trace], None]] = {}
 
 
 class Runner(Trace):
@@ -91,10 +91,7 @@ class Runner(Trace):
         if language == "other":
             self.add("opaque", f"code for {command.argv[0]}, whose language is not parsed")
             return UNKNOWN
-        analyse = _languages.get(language)
-        if analyse is None:
-            module = __import__(f"tool_guard.languages.{language}", fromlist=["analyse"])
-            analyse = _languages[language] = module.analyse
+        analyse = on_demand(f"languages.{language}").analyse
         first_effect = len(self.effects)
         self.step(len(text) // 64)
         with self:

@@ -99,8 +99,11 @@ class Case:
 
     def spellings(self, effect: Effect) -> Sequence[str]:
         """What a restriction is tried on: the path as typed, as resolved, and where its known part points."""
-        paths = (effect.target,) if effect.real == effect.target else (effect.target, effect.real)
-        if is_known(effect.target) and is_known(effect.real):
+        target, real = effect.target, effect.real
+        if real == target and target.isascii():
+            return (target,)
+        paths = (target,) if real == target else (target, real)
+        if is_known(target) and is_known(real):
             return paths
         found = []
         for path in paths:

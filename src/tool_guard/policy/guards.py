@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from tool_guard.loader import on_demand
 from tool_guard.model import Decision, is_known
 
 TYPE_CHECKING = False
@@ -24,20 +25,12 @@ def _always(case: Case, effect: Effect) -> Sequence[str]:
     return (effect.target,)
 
 
-def _secrets_shown(case: Case, effect: Effect) -> Sequence[str]:
-    from tool_guard.policy.secrets import secrets_shown
-
-    return secrets_shown(case, effect)
+def _finder(module: str, name: str) -> Finder:
+    return lambda case, effect: getattr(on_demand(module), name)(case, effect)
 
 
-def _protected(finder: str) -> Finder:
-    def find(case: Case, effect: Effect) -> Sequence[str]:
-        from tool_guard.policy import protected
-
-        found: Sequence[str] = getattr(protected, finder)(case, effect)
-        return found
-
-    return find
+def _protected(name: str) -> Finder:
+    return _finder("policy.protected", name)
 
 
 def _tampers(marked: bool) -> Finder:
@@ -93,7 +86,7 @@ _TABLE: tuple[tuple[str, str, Finder, str, str, str], ...] = (
     ("destructive", "delete", _is_outside, "it deletes outside the project and the temp folder",
      "Delete only inside the project or the temp folder.", "off"),
     ("destructive", "write", _is_device, "it writes to a device", "Write to an ordinary file.", "off"),
-    ("secret-read", "read copy", _secrets_shown, "it exposes a secret file",
+    ("secret-read", "read copy", _finder("policy.secrets", "secrets_shown"), "it exposes a secret file",
      "Read an example file, leave the secret out of the search, or ask the user for what you need.", "off"),
     ("sensitive-write", "write delete", _protected("sensitive"), "it changes a sensitive file", _TELL, "off"),
     ("publish", "publish", _always, "it releases to a registry",
@@ -106,7 +99,7 @@ _TABLE: tuple[tuple[str, str, Finder, str, str, str], ...] = (
      _SPELL_OUT, "gate"),
     ("opaque", "opaque", _always, "what it runs cannot be worked out", _SPELL_OUT, "off"),
     ("self-protection", "delete", _protected("holders"),
-     "it removes a folder that holds a policy or the guard itself", _TELL, "gate"),
+     "it may remove a policy or the guard itself, inside a folder", _TELL, "gate"),
 )
 # fmt: on
 _ROWS: dict[str, list[int]] = {}
@@ -155,6 +148,6 @@ def _level(name: str, least: str, case: Case, layers: Sequence[Layer], effect: E
 
 
 def _naming(place: str, case: Case) -> str:
-    from tool_guard.policy.wording import short_path
+    from tool_guard.policy.naming import short_path
 
     return f" ({short_path(place, case.site.real_root)})"

@@ -44,6 +44,7 @@ STORE_FILES = (
     ".cache/huggingface/token",
 )
 _IN_STORES = tuple([f"/{folder.lower()}/" for folder in STORE_FOLDERS])
+_STORE_NAMES = frozenset([folder.rpartition("/")[2].lower() for folder in STORE_FOLDERS])
 _STORE_ENDINGS = (*[f"/{name}" for name in STORE_FILES], "/etc/shadow", "/etc/gshadow", "/etc/master.passwd")
 _NAMES = frozenset(
     """.netrc _netrc .pgpass .my.cnf .git-credentials .pypirc .vault-token .s3cfg .htpasswd credentials credentials.json
@@ -74,7 +75,7 @@ def is_secret(path: str, files: Files | None = None) -> bool:
         return True
     if name.startswith("ssh_host_") and name.endswith("_key"):
         return True
-    if "/." not in lowered and "/keychains/" not in lowered:
+    if _STORE_NAMES.isdisjoint(lowered.split("/")):
         return False
     if "/.ssh/" in lowered and (name.endswith(".pub") or name in _PUBLIC_IN_SSH):
         return False

@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 import re
+from typing import TYPE_CHECKING
 
 from tool_guard.model import MARKS
 from tool_guard.programs.description import Description, DescriptionError, Rule, Section
 from tool_guard.programs.effects import ACTION_NAMES
+
+if TYPE_CHECKING:
+    from tool_guard.programs.values import Test
 
 _STYLES = {"abbreviations", "bare", "bundled", "equals", "long", "open", "raw"}
 _ALWAYS_THERE = {"stdin", "first", "several", "subcommand", "verb", "group"}
@@ -76,5 +80,5 @@ def _names_used(rule: Rule) -> set[str]:
     return {word.partition("~")[0] for word in words} | set(rule.optional_marks) | _names_tested(rule.condition)
 
 
-def _names_tested(condition: list[str]) -> set[str]:
-    return {name for test in condition for name in test.partition("=")[0].strip("!").split("|")}
+def _names_tested(condition: list[Test]) -> set[str]:
+    return {name for _, names, _ in condition for name in names}

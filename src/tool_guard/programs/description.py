@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from tool_guard.model import PATH_KINDS
+from tool_guard.programs.values import parse_condition
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import TypeAlias
+
+    from tool_guard.programs.values import Test
 
     # The name that rules know it by ("" when inert), how it takes a value, and its first spelling.
     Option: TypeAlias = tuple[str, str, str]
@@ -14,6 +17,7 @@ if TYPE_CHECKING:
 # How an option takes a value, by the ending of its spelling. Longer endings come first.
 FLAG, ONE, TWO, ATTACHED, LAST = "", "=", "==", "[=]", "=!"
 _ENDINGS = (ATTACHED, LAST, TWO, ONE)
+_NEVER = 1 << 29
 _LOOKING = frozenset(["stat", "use", "read", "search", "prints", "chdir", "done", "input"])
 _IDLE_WITHOUT_VALUES = frozenset([*PATH_KINDS, "exec", "code", "script", "chdir", "mode", "setting"])
 
@@ -46,7 +50,7 @@ class Rule:
             elif word != "or":
                 self.terms.append([word])
         # Most rules do not apply to a given command, which one look-up of `needs` then shows.
-        self.needs = next((test.partition("=")[0].rstrip("!") for test in self.condition if _names_one(test)), "")
+        self.needs = next((names[0] for negated, names, _ in self.condition if not negated and len(names) == 1), "")
         if not self.condition and self.action in _IDLE_WITHOUT_VALUES and self.terms and len(self.terms[0]) == 1:
             first = self.terms[0][0].partition("~")[0]
             if (
@@ -60,11 +64,12 @@ class Rule:
 class Section:
     """The program itself or one of its subcommands."""
 
-    __slots__ = ("groups", "like", "only_looks", "operands", "options", "rules", "styles")
+    __slots__ = ("groups", "like", "only_looks", "operands", "options", "options_end", "rules", "styles")
 
     def __init__(self, body: str, blocks: dict[str, str]) -> None:
         self.options: dict[str, Option] = {}
-        self.operands: list[tuple[list[str], list[str]]] = []
+        self.operands: list[tuple[list[str], list[Test]]] = []
+        self.options_end = _NEVER  # how many operands come before the one at which options stop
         self.rules: list[Rule] = []
         self.styles: list[str] = []
         self.groups: list[str] = []
@@ -82,7 +87,9 @@ class Section:
             elif keyword == "option" and len(words) > 1:
                 self._add_options(words[0], words[1:])
             elif keyword == "operands":
-                self.operands.append(_cut_condition(words))
+                names, condition = _cut_condition(words)
+                self.options_end = names.index("!") if "!" in names else _NEVER
+                self.operands.append(([name for name in names if name != "!"], condition))
             elif keyword == "style":
                 self.styles += words
             elif keyword == "groups":
@@ -147,12 +154,8 @@ def _words(line: str) -> list[str]:
     return [word for index, piece in enumerate(pieces) for word in (['"' + piece] if index % 2 else piece.split())]
 
 
-def _names_one(test: str) -> bool:
-    return test.partition("=")[0].rstrip("!").isidentifier()
-
-
-def _cut_condition(words: list[str]) -> tuple[list[str], list[str]]:
+def _cut_condition(words: list[str]) -> tuple[list[str], list[Test]]:
     if "if" not in words:
         return words, []
     at = words.index("if")
-    return words[:at], words[at + 1 :]
+    return words[:at], parse_condition(words[at + 1 :])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from tool_guard.loader import on_demand
 from tool_guard.model import FETCHED, OTHER_KINDS, PATH_KINDS, UNKNOWN, Search, is_known
 from tool_guard.programs.options import Invocation
 from tool_guard.programs.values import evaluate, holds, phrase
@@ -56,14 +57,14 @@ class Run:
 
     def terms(self, rule: Rule, start: int = 0, end: int | None = None) -> list[str]:
         """The values of the rule's terms, one after another."""
-        if len(rule.terms) == 1 and not start:
-            return evaluate(rule.terms[0], self.values)
-        return [value for term in rule.terms[start:end] for value in evaluate(term, self.values)]
+        found: list[str] = []
+        for term in rule.terms[start:end]:
+            found += self.values.get(term[0]) or evaluate(term, self.values)
+        return found
 
     def marks(self, rule: Rule) -> Collection[str]:
-        if not rule.optional_marks:
-            return rule.marks
-        return (*rule.marks, *[mark for mark in rule.optional_marks if mark in self.values])
+        optional = rule.optional_marks
+        return (*rule.marks, *filter(self.values.__contains__, optional)) if optional else rule.marks
 
     def path(self, typed: str) -> str:
         """Descriptions write `~/` for the home folder. A shell has already expanded the user's own."""
@@ -84,7 +85,7 @@ def apply(description: Description, command: Command, trace: Trace) -> str:
     first_effect, remote = len(trace.effects), trace.remote
     sections = invocation.sections
     for section in sections:
-        if not _apply_rules(section.rules, run, section is sections[-1]):
+        if not _apply_rules(section.rules if section is sections[-1] else [r for r in section.rules if r.always], run):
             break
     trace.remote = remote
     if invocation.unlisted or invocation.surplus or invocation.unsure:
@@ -102,13 +103,14 @@ def _only_asks_for_help(invocation: Invocation) -> bool:
     return "help" in invocation.values or asked == ["--help"] or (asked == ["--version"] and not invocation.words)
 
 
-def _apply_rules(rules: list[Rule], run: Run, is_last: bool) -> bool:
+def _apply_rules(rules: list[Rule], run: Run) -> bool:
     """False once a `done` rule holds."""
     held, values = False, run.values
     for rule in rules:
-        if not (is_last or rule.always) or (rule.chained and held):
+        if held and rule.chained:
             continue
-        if rule.needs and rule.needs not in values:
+        needs = rule.needs
+        if needs and needs not in values:
             held = not rule.condition
             continue
         held = not rule.condition or holds(rule.condition, values)
@@ -120,8 +122,7 @@ def _apply_rules(rules: list[Rule], run: Run, is_last: bool) -> bool:
 
 
 def _routine(action: str) -> Callable[[Run, Rule], None]:
-    module = __import__(f"tool_guard.programs.routines.{ROUTINES[action]}", fromlist=["_"])
-    routine: Callable[[Run, Rule], None] = getattr(module, f"{action}_")
+    routine: Callable[[Run, Rule], None] = getattr(on_demand(f"programs.routines.{ROUTINES[action]}"), f"{action}_")
     _ACTIONS[action] = routine
     return routine
 
@@ -144,11 +145,13 @@ def _admit_doubt(invocation: Invocation, trace: Trace, first_effect: int) -> Non
 
 
 def _touch(run: Run, rule: Rule) -> None:
-    kind, trace, marks = rule.action, run.trace, run.marks(rule)
+    kind, trace = rule.action, run.trace
+    marks = run.marks(rule)
     for path in run.terms(rule):
-        if not path or (path in _STDIN and kind in _READ_ONLY) or (path == "-" and "stdout" in marks):
-            continue
-        path = run.path(path)
+        if path[:1] in "-/~":  # or it is empty
+            if not path or (path in _STDIN and kind in _READ_ONLY) or (path == "-" and "stdout" in marks):
+                continue
+            path = run.path(path)
         if kind == "write":
             _write(run, path, marks, rule.safer)
         else:
@@ -183,13 +186,14 @@ def _search(run: Run, rule: Rule) -> None:
     patterns = run.terms(rule, 0, 1)
     marks = run.marks(rule)
     shows_any = not patterns or "any_line" in values or not all(map(is_known, patterns))
-    chosen = values.get("include", ())
+    chosen, exclude = values.get("include", ()), values.get("exclude", ())
+    include = chosen and [glob for glob in chosen if glob[:1] != "!"]
     search = Search(
         None if shows_any else patterns,
         "fixed" if "fixed" in marks else "perl" if "perl" in marks else "extended" if "extended" in marks else "basic",
         "ignore_case" in values,
-        [glob for glob in chosen if glob[:1] != "!"],
-        [*values.get("exclude", ()), *[glob[1:] for glob in chosen if glob[:1] == "!"]],
+        include,
+        [*exclude, *[glob[1:] for glob in chosen if glob[:1] == "!"]] if chosen else exclude,
         "visible" in marks and "hidden" not in values and not chosen,
         "visible" in marks and "ignored" not in values and not chosen,
     )

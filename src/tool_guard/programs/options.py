@@ -22,51 +22,35 @@ class Invocation:
 
     `values` maps the names of options and operands to what was given; `given` has every option by its first spelling.
     `sections` runs from the program to its deepest subcommand, and `words` spells those subcommands.
-    `unlisted` options and `surplus` operands are not described. `unsure` says that a gap could be any option.
+    `unlisted` (the first such option) and `surplus` (operands) are not described.
+    `unsure` says that a gap could be any option.
     """
 
-    __slots__ = (
-        "_headers",
-        "_open_at",
-        "_pending",
-        "_reading_options",
-        "_separator",
-        "description",
-        "doubtful_start",
-        "doubtful_subcommand",
-        "given",
-        "header",
-        "operands",
-        "sections",
-        "styles",
-        "surplus",
-        "unlisted",
-        "unsure",
-        "values",
-        "words",
-    )
+    header: tuple[list[str], int] = ([], -1)
+    unlisted: Sequence[str] = ()
+    surplus: Sequence[str] = ()
+    unsure = False
+    doubtful_start = False  # the first operand may be the value of an unlisted option
+    doubtful_subcommand = False  # and so may a subcommand
+    _separator = -1
+    _open_at = -1
 
     def __init__(self, description: Description, arguments: Sequence[str]) -> None:
+        root = description.root
         self.description = description
-        self.sections: list[Section] = [description.root]
-        self.styles = description.root.styles
+        self.sections: list[Section] = [root]
+        self.styles = root.styles
         self.values: Values = {}
         self.given: list[tuple[str, str | None]] = []
         self.words: list[str] = []
-        self.header: tuple[list[str], int] = ([], -1)
         self.operands: list[str] = []
-        self.unlisted: list[str] = []
-        self.surplus: Sequence[str] = ()
-        self.unsure = False
-        self.doubtful_start = False  # the first operand may be the value of an unlisted option
-        self.doubtful_subcommand = False  # and so may a subcommand
-        self._headers = description.headers
-        self._separator = -1
-        self._open_at = -1
-        self._reading_options = "raw" not in self.styles
-        self._pending = list(arguments[::-1])
-        self._read()
-        self._name_operands()
+        if arguments:
+            self._options = root.options
+            self._headers = description.headers
+            self._reading_options = "raw" not in root.styles
+            self._pending = list(arguments[::-1])
+            self._read()
+            self._name_operands()
 
     def _read(self) -> None:
         pending = self._pending
@@ -74,31 +58,28 @@ class Invocation:
             self._old_bundle(pending.pop())
         while pending:
             argument = pending.pop()
-            if not self._reading_options:
-                self._operand(argument)
-                continue
-            if not argument.isascii():
-                self.unsure |= argument[0] in (UNKNOWN, FETCHED) or isinstance(argument, Split)
-            if argument == "--":
-                self._reading_options, self._separator = False, len(self.operands)
-            elif argument[:1] == "-" and argument != "-":
-                self._dashed(argument)
-            elif "bare" not in self.styles or not self._whole(argument):
-                self._operand(argument)
-
-    def _find(self, spelling: str) -> Option | None:
-        for section in reversed(self.sections):
-            option = section.options.get(spelling)
-            if option is not None:
-                return option
-        return None
+            if self._reading_options:
+                option = self._options.get(argument)
+                if option is not None and argument[0] == "-":
+                    self._take(option, None)
+                    continue
+                if not argument.isascii():
+                    self.unsure |= argument[0] in (UNKNOWN, FETCHED) or isinstance(argument, Split)
+                if argument[:1] == "-" and argument != "-":
+                    self._dashed(argument)
+                    continue
+                if "bare" in self.styles and self._whole(argument):
+                    continue
+            self._operand(argument)
 
     def _dashed(self, argument: str) -> None:
-        if self._whole(argument):
+        if argument == "--":
+            self._reading_options, self._separator = False, len(self.operands)
+        elif "=" in argument and self._whole(argument):
             return
-        if argument[1] == "-" or "long" in self.styles:
+        elif argument[1] == "-" or "long" in self.styles:
             self._long(argument)
-        elif argument[1:].isdigit() and (number := self._find("-NUM")):
+        elif argument[1:].isdigit() and (number := self._options.get("-NUM")):
             self._take((number[0], ATTACHED, number[2]), argument[1:])
         else:
             self._bundle(argument)
@@ -106,7 +87,7 @@ class Invocation:
     def _whole(self, argument: str) -> bool:
         """Take an argument that is one listed option, with or without `=value`."""
         spelling, equals, value = argument.partition("=")
-        option = self._find(spelling)
+        option = self._options.get(spelling)
         if option is None or (not equals and argument[0] not in "-+" and option[1] != FLAG):
             return False
         if equals and len(spelling) == 2 and spelling[0] == "-" and option[1] != FLAG and "equals" not in self.styles:
@@ -118,18 +99,16 @@ class Invocation:
         spelling, equals, value = argument.partition("=")
         option = None
         if "long" in self.styles:
-            option = self._find(spelling[1:] if spelling[1] == "-" else "-" + spelling)
-            if option is None and (short := self._find(argument[:2])) and short[1] in (ONE, ATTACHED):
+            option = self._options.get(spelling[1:] if spelling[1] == "-" else "-" + spelling)
+            if option is None and (short := self._options.get(argument[:2])) and short[1] in (ONE, ATTACHED):
                 self._take(short, argument[2:])
                 return
-        if option is None and spelling.startswith("--no-") and (undone := self._find("--" + spelling[5:])):
+        if option is None and spelling.startswith("--no-") and (undone := self._options.get("--" + spelling[5:])):
             self.values.pop(undone[0], None)
             self.given = [entry for entry in self.given if entry[0] != undone[2]] + [(spelling, None)]
             return
         if option is None and "abbreviations" in self.styles:
-            longer = {
-                found for part in self.sections for name, found in part.options.items() if name.startswith(spelling)
-            }
+            longer = {found for name, found in self._options.items() if name.startswith(spelling)}
             option = longer.pop() if len(longer) == 1 else None
         if option is None:
             self._unlisted(spelling, value if equals else None)
@@ -139,7 +118,7 @@ class Invocation:
     def _bundle(self, argument: str) -> None:
         for at in range(1, len(argument)):
             letter = argument[at]
-            option = self._find("-" + letter) or (self._find("-NUM") if letter.isdigit() else None)
+            option = self._options.get("-" + letter) or (self._options.get("-NUM") if letter.isdigit() else None)
             if option is None:
                 self._unlisted("-" + letter, None if at == len(argument) - 1 else "")
             elif option[1] == FLAG:
@@ -151,7 +130,7 @@ class Invocation:
     def _old_bundle(self, letters: str) -> None:
         """`tar czf out.tgz`: no dash, and each value is the next argument."""
         for letter in letters:
-            self._dashed("-" + letter)
+            self._bundle("-" + letter)
 
     def _take(self, option: Option, value: str | None) -> None:
         name, ending, spelling = option
@@ -182,31 +161,34 @@ class Invocation:
         return value
 
     def _unlisted(self, spelling: str, value: str | None) -> None:
-        self.unlisted.append(spelling)
+        self.unlisted = self.unlisted or [spelling]
         self.given.append((spelling, value))
         if value is None:
             self._open_at = len(self._pending) - 1
 
     def _operand(self, argument: str) -> None:
-        section = self.sections[-1]
+        section, operands = self.sections[-1], self.operands
+        if not operands and (self._headers or self.unlisted) and self._leads_to_subcommand(argument, section):
+            return
+        if len(operands) >= section.options_end:
+            self._reading_options = False
+        operands.append(argument)
+
+    def _leads_to_subcommand(self, argument: str, section: Section) -> bool:
+        """Take a word before the operands as a subcommand, a group, or the value of an unlisted option."""
         may_be_value = self._open_at == len(self._pending)
-        if not self.operands:
-            if self._headers and (self._separator < 0 or not section.operands):
-                if self._subcommand(argument):
-                    self.doubtful_subcommand |= may_be_value
-                    return
-                if may_be_value and (not section.operands or self._next_is_subcommand()):
-                    self.given[-1] = (self.given[-1][0], argument)
-                    return
-                if any(fits(argument, group) for group in section.groups):
-                    self.values.setdefault("group", []).append(argument)
-                    return
-            self.doubtful_start = may_be_value
-        if self._reading_options and section.operands:
-            names = section.operands[-1][0]
-            if "!" in names and names.index("!") <= len(self.operands):
-                self._reading_options = False
-        self.operands.append(argument)
+        if self._headers and (self._separator < 0 or not section.operands):
+            if self._subcommand(argument):
+                self.doubtful_subcommand |= may_be_value
+                return True
+            if may_be_value and (not section.operands or self._next_is_subcommand()):
+                self.given[-1] = (self.given[-1][0], argument)
+                return True
+            if any(fits(argument, group) for group in section.groups):
+                self.values.setdefault("group", []).append(argument)
+                return True
+        self.doubtful_start = may_be_value
+        return False
 
     def _matching(self, word: str) -> list[tuple[list[str], int]]:
         depth = len(self.words)
@@ -234,6 +216,7 @@ class Invocation:
             if len(header[0]) == depth + 1:
                 self.header = header
                 self.sections.append(self.description.section(header[1]))
+                self._options = self._options | self.sections[-1].options
                 self.styles = self.styles + self.sections[-1].styles
                 self._reading_options &= "raw" not in self.styles
                 break
@@ -277,15 +260,15 @@ def _spelled(word: str, choices: str) -> str:
 
 def _deal(names: Sequence[str], operands: list[str], values: Values) -> list[str]:
     """Hand the operands to their names, and return those left over."""
-    at = 0
-    for index, name in enumerate(names):
-        if at == len(operands):
+    at, left = 0, len(names)
+    for name in names:
+        left -= 1
+        if name[-1] == ".":
+            name, dealt = name[:-3], operands[at : max(at + 1, len(operands) - left)] if left else operands[at:]
+        else:
+            dealt = operands[at : at + 1]
+        if not dealt:
             break
-        if name == "!":
-            continue
-        end = at + 1
-        if name.endswith("..."):
-            name, end = name[:-3], max(end, len(operands) - (len(names) - index - 1))
-        values[name] = values[name] + operands[at:end] if name in values else operands[at:end]
-        at = end
+        values[name] = values[name] + dealt if name in values else dealt
+        at += len(dealt)
     return operands[at:]

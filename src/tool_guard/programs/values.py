@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from typing import TypeAlias
 
     Values: TypeAlias = dict[str, list[str]]
+    Test: TypeAlias = tuple[bool, list[str], "Comparison | None"]  # whether it is negated, and its names
 
 _MOST_COMBINATIONS = 10_000
 
@@ -30,32 +31,48 @@ def fits(text: str, pattern: str) -> bool:
     return True
 
 
-def holds(condition: Sequence[str], values: Values) -> bool:
-    """Every test must hold: `a`, `a|b`, `!a`, `!a|b` (neither), `a=x|y*`, `a!=x|y*`, and those two after `!`."""
-    for test in condition:
-        negated = test[0] == "!"
-        if negated:
-            test = test[1:]
-        if "=" in test:
-            name, _, patterns = test.partition("=")
-            found = any(_compares(value, patterns, name[-1] != "!") for value in values.get(name.rstrip("!"), ()))
-        elif "|" in test:
-            found = not values.keys().isdisjoint(test.split("|"))
-        else:
-            found = test in values
+def parse_condition(words: Sequence[str]) -> list[Test]:
+    """The tests are `a`, `a|b`, `a=x|y*` and `a!=x|y*`, each of which a leading `!` negates."""
+    tests = []
+    for word in words:
+        names, equals, patterns = word.removeprefix("!").partition("=")
+        comparison = Comparison(patterns, names[-1:] != "!") if equals else None
+        tests.append((word[0] == "!", names.rstrip("!").split("|"), comparison))
+    return tests
+
+
+class Comparison:
+    """Patterns in lower case match any case. A gap matches only `*` and `…`, so it counts for `!=` and not for `=`."""
+
+    __slots__ = ("_any_case", "_choices", "_wanted", "_wild")
+
+    def __init__(self, patterns: str, wanted: bool) -> None:
+        self._choices = [choice.replace("\0", "|") for choice in patterns.replace("\\|", "\0").split("|")]
+        self._wild = [(max(choice.split("*"), key=len), choice) for choice in self._choices if "*" in choice]
+        self._any_case = patterns.islower()
+        self._wanted = wanted
+
+    def holds_for_any(self, found: Sequence[str]) -> bool:
+        for value in found:
+            text = value.lower() if self._any_case else value
+            is_match = text in self._choices or ("…" in self._choices and not is_known(text))
+            for longest_piece, pattern in self._wild:
+                is_match = is_match or (longest_piece in text and fits(text, pattern))
+            if is_match == self._wanted:
+                return True
+        return False
+
+
+def holds(condition: Sequence[Test], values: Values) -> bool:
+    for negated, names, comparison in condition:
+        found = False
+        for name in names:
+            if name in values:
+                found = comparison is None or comparison.holds_for_any(values[name])
+                break
         if found == negated:
             return False
     return True
-
-
-def _compares(value: str, patterns: str, wanted: bool) -> bool:
-    # Patterns in lower case match any case. A gap matches only `*` and `…`, so it counts for `!=` and not for `=`.
-    if patterns.islower():
-        value = value.lower()
-    if "…" in patterns and not is_known(value):
-        return wanted
-    choices = patterns.replace("\\|", "\0").split("|")
-    return any(fits(value, choice.replace("\0", "|")) for choice in choices) == wanted
 
 
 def evaluate(term: Sequence[str], values: Values) -> list[str]:

@@ -26,6 +26,7 @@ _ONE_VALUE = frozenset(
 _WRITERS = {"-fprint": 0, "-fprint0": 0, "-fls": 0, "-fprintf": 1}
 _STARTERS = ("-exec", "-execdir", "-ok", "-okdir")
 _MOST_PICKS = 16
+_ANY_NAME: list[str | None] = [None]
 
 
 class _Selection:
@@ -44,7 +45,7 @@ class _Selection:
 
     def alternative(self) -> None:
         finished, current, negated = self._groups[-1]
-        finished.extend(current if current else [None])
+        finished += current if current is not None else _ANY_NAME
         self._groups[-1] = (finished, None, negated)
 
     def open(self) -> None:

@@ -64,7 +64,7 @@ def code_(run: Run, rule: Rule) -> None:
     language = rule.marks[0]
     texts = run.terms(rule, 0, 1)
     stdin = run.command.stdin
-    if texts and texts is run.values.get("stdin"):
+    if texts and texts[0] is stdin and "stdin" in rule.terms[0]:
         _run_input(run, language, run.terms(rule, 1))
     elif texts:
         if len(texts) > 1 and "each" not in rule.marks:
