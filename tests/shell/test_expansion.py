@@ -86,6 +86,8 @@ def test_agrees_with_bash(script, folder):
         ('x=$(a); m "${x%.c}.o" ${#x}', ["….o|…"]),
         ('x=; m "$x$@"', ["…"]),
         ("m $(command -v env) $(command -v no-such-program)", ["/usr/bin/env|…"]),
+        ("m $(echo $(a) -n)", ["…"]),
+        ("IFS=; r=(ab cd); m ${r[@]%?}", ["…"]),
         ('set -- $(a) b; m "$2"', ["…"]),
         ('r=(a b); r[RANDOM]=c; m "${r[0]}"', ["…"]),
         ("IFS=$(a); x='b c'; m $x", ["…"]),

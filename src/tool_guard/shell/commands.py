@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from tool_guard.model import UNKNOWN, Part, is_known
-from tool_guard.shell.flow import BUILTINS, COMMAND_STEPS
+from tool_guard.shell import BUILTINS
+from tool_guard.shell.flow import COMMAND_STEPS
 from tool_guard.shell.state import gap_of, union
 from tool_guard.shell.syntax import Word
 from tool_guard.trace import Command

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from tool_guard.model import BELOW, FETCHED, MAX_COMMAND, UNKNOWN, LimitError, Part, is_known
+from tool_guard.shell import BUILTINS
 from tool_guard.shell.parser import parse
 from tool_guard.shell.reader import TOO_DEEP
 from tool_guard.shell.state import State, gap_of, joined, union
@@ -20,22 +21,6 @@ if TYPE_CHECKING:
 COMMAND_STEPS = 5
 MAX_WORK = 8000
 _ENDS_EARLY = frozenset(["errexit", "nounset"])
-# The module under `builtins` that carries out each one. All other commands are programs.
-BUILTINS = {
-    name: module
-    for module, names in {
-        "printing": "echo printf",
-        "folders": "cd chdir pushd popd dirs pwd",
-        "declaring": "declare typeset local export readonly unset let",
-        "reading": "read mapfile readarray getopts",
-        "testing": "test [",
-        "running": "eval source . exec command builtin trap",
-        "leaving": "true false : exit logout return break continue wait",
-        "settings": "set shopt shift alias unalias hash enable umask ulimit",
-        "interactive": "type help times caller jobs fg bg disown suspend history fc bind complete compgen compopt",
-    }.items()
-    for name in names.split()
-}
 
 
 def run_script(script: str, command: Command, trace: Trace) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tool_guard.model import BELOW, MAX_COMMAND, UNKNOWN, LimitError, is_known
-from tool_guard.shell.escapes import decode, quote
+from tool_guard.shell.escapes import decode
 from tool_guard.shell.expand import QUOTED, expand_pattern, expand_text, runs_of
 from tool_guard.shell.patterns import Pattern, pattern_steps
 from tool_guard.shell.state import gap_of
@@ -26,7 +26,7 @@ _TRANSFORMS: dict[str, Change] = {
     "U": str.upper,
     "L": str.lower,
     "u": lambda text: text[:1].upper() + text[1:],
-    "Q": lambda text: UNKNOWN if not text.isprintable() else quote(text) if quote(text) != text else f"'{text}'",
+    "Q": lambda text: UNKNOWN if "'" in text or not text.isprintable() else f"'{text}'",
     "E": lambda text: decode(text, "string")[0].partition("\0")[0],
 }
 

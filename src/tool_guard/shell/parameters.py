@@ -55,6 +55,8 @@ def expand_parameter(shell: Shell, parameter: Parameter, quoted: bool) -> list[R
         from tool_guard.shell.operators import operate
 
         found = operate(shell, parameter, found)
+        if isinstance(found, list) and not quoted and text_of(shell, "IFS") == "":  # bash may then join the items
+            found = [Split(gap_of(*found))]
     return _runs(shell, found, every, quoted)
 
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from tool_guard.shell import OPENERS
 from tool_guard.shell.parse_assignment import is_name
 from tool_guard.shell.parse_dollar import read_arithmetic
 from tool_guard.shell.parse_redirect import Redirect, read_redirect
-from tool_guard.shell.parser import OPENERS
 from tool_guard.shell.syntax import Block, Simple
 
 TYPE_CHECKING = False

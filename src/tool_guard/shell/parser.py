@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from tool_guard.model import LimitError
+from tool_guard.shell import CLOSERS, RESERVED
 from tool_guard.shell.reader import END, TOO_DEEP, Reader
 from tool_guard.shell.syntax import Block, Chain, Pipeline, Script, ShellSyntaxError, Simple
 
@@ -15,9 +16,6 @@ if TYPE_CHECKING:
 __all__ = ["Parser", "ShellSyntaxError", "parse"]
 
 MAX_COMMANDS = 100_000
-CLOSERS = frozenset(["then", "elif", "else", "fi", "do", "done", "esac", "}"])
-OPENERS = frozenset(["if", "while", "until", "for", "select", "case", "{", "[[", "function", "coproc"])
-RESERVED = CLOSERS | OPENERS | {"in", "]]", "!"}
 DECLARERS = frozenset(["declare", "typeset", "local", "export", "readonly"])
 
 

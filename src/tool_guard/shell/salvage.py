@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from tool_guard.model import UNKNOWN
-from tool_guard.shell.parser import RESERVED, parse
+from tool_guard.shell import RESERVED
+from tool_guard.shell.parser import parse
 from tool_guard.shell.state import union
 from tool_guard.shell.syntax import ShellSyntaxError
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from tool_guard.model import UNKNOWN, is_known
+from tool_guard.shell.state import gap_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,6 +25,8 @@ def _echo(shell: Shell, argv: list[str]) -> None:
         escapes = option.replace("n", "")[1:][-1:] or escapes
         at += 1
     text = " ".join(argv[at:])
+    if at + 1 < len(argv) and not is_known(text[:1]) and any(word[:2] in ("-n", "-e", "-E") for word in argv[at:]):
+        text = gap_of(text)  # the gap may be nothing, or an option, so that more options follow
     if "\\" in text and escapes != "E":
         from tool_guard.shell.escapes import decode
 

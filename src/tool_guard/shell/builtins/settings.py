@@ -104,7 +104,7 @@ def _alias(shell: Shell, argv: list[str]) -> None:
 
 
 def _is_reserved(name: str) -> bool:
-    from tool_guard.shell.parser import RESERVED
+    from tool_guard.shell import RESERVED
 
     return name in RESERVED or name == "time"
 
