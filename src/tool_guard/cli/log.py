@@ -32,7 +32,6 @@ ProjectOption = Annotated[Path | None, typer.Option(metavar="DIR", help="Only pr
 
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 _PROGRESS_FROM = 4 * 1024 * 1024
-_SUBJECTS = ("command", "cmd", "file_path", "filePath", "notebook_path", "url", "pattern", "query", "path", "prompt")
 
 
 @log.callback()
@@ -49,13 +48,17 @@ def list_decisions(
     files: FilesOption = None,
 ) -> None:
     """List decisions, oldest first, with what became of each call."""
+    from tool_guard.state.history import History, log_files, subject
+
     if context.invoked_subcommand:
+        if any(context.params.values()):
+            raise fail("`log export` sends the whole log, and takes none of these options", "Leave them out.")
         return
-    show = json.dumps if as_json else _line
+    show = json.dumps if as_json else lambda record: _line(record, subject(record))
     wanted = record_filter(since, until, project, session, tool, verdict)
     shown = 0
     # Lines that scroll past are their own progress bar.
-    with reading(files, progress=last is not None or not sys.stdout.isatty()) as history:
+    with watching(History(log_files(files or ())), progress=last is not None or not sys.stdout.isatty()) as history:
         records = filter(wanted, history.decisions())
         kept = deque(records, last) if last else ()
         try:
@@ -70,13 +73,38 @@ def list_decisions(
         print("No decision matches." if history.files else "The log is empty.", file=sys.stderr)
 
 
-@contextmanager
-def reading(files: Sequence[Path] | None, progress: bool = True) -> Iterator["History"]:
-    """The log, with a progress bar on a terminal, and a count of the lines that had to be skipped."""
-    from tool_guard.state.history import History, log_files
+@log.command()
+def export(
+    endpoint: Annotated[
+        str, typer.Option(metavar="URL", help="The collector's OTLP/HTTP address, if OTEL_* variables do not give it.")
+    ] = "",
+    again: Annotated[bool, typer.Option("--again", help="Send everything, also what was sent before.")] = False,
+) -> None:
+    """Send new records to an OpenTelemetry collector, resuming where the last export stopped."""
+    from tool_guard.team.cursor import ExportError
 
-    history = History(log_files(files or ()))
-    total = sum(map(os.path.getsize, history.files))
+    try:
+        from tool_guard.team.export import Export
+    except ImportError as error:
+        raise fail(
+            f"this needs the `otel` extra ({error})", "Install tool-guard again, as `tool-guard[otel]`."
+        ) from None
+    try:
+        job = Export(endpoint, again)
+        with watching(job.history):
+            job.run()
+    except ExportError as error:
+        raise fail(*error.args) from None
+    print(f"Exported {counted(job.sent, 'record')}." if job.sent else "Nothing new to export.")
+
+
+@contextmanager
+def watching(history: "History", progress: bool = True, also: Sequence[str] = ()) -> Iterator["History"]:
+    """Shows a progress bar on a terminal, then a count of the lines that had to be skipped.
+
+    `also` names further files that are read through this history.
+    """
+    total = sum(map(os.path.getsize, [*history.files, *also]))
     if progress and total > _PROGRESS_FROM and sys.stderr.isatty():
         from rich.console import Console
         from rich.progress import Progress
@@ -117,13 +145,6 @@ def record_filter(
     return wanted
 
 
-def subject(record: "Record") -> str:
-    """The command, path or URL of a logged call."""
-    given = record["input"]
-    text = next((given[field] for field in _SUBJECTS if isinstance(given.get(field), str)), "") or json.dumps(given)
-    return str(text).removeprefix(record["project"] + "/")
-
-
 def _moment(text: str) -> str:
     from tool_guard.state.log import timestamp
 
@@ -136,12 +157,12 @@ def _moment(text: str) -> str:
         raise fail(f"`{text}` is not a time", "Use 30m, 2h, 7d, 4w, 2027-01-31 or 2027-01-31T09:00.") from None
 
 
-def _line(record: "Record") -> str:
+def _line(record: "Record", subject: str) -> str:
     try:
         time = datetime.fromisoformat(record["time"]).astimezone().isoformat(" ", "seconds")[:19]
     except (ValueError, OverflowError):
         time = record["time"][:19]
-    call = f"{record['tool'][:60]}  {one_line(subject(record), 120)}"
+    call = f"{record['tool'][:60]}  {one_line(subject, 120)}"
     rule = f"{record['rule'][:80]} ({record['layer'][:40]})"
     outcome = (record["outcome"] or "-")[:8]
     return one_line(f"{time}  {record['session'][:8]:<8}  {record['verdict']:<5}  {outcome:<8}  {call}  [{rule}]")

@@ -1,9 +1,10 @@
 """Reads decision logs as a stream: this machine's, or files from others."""
 
+import json
 import os
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, BinaryIO
+from typing import Any
 
 from tool_guard.jsontext import loads
 from tool_guard.model import STRICTNESS
@@ -14,6 +15,7 @@ Record = dict[str, Any]
 MAX_LINE = 1024 * 1024
 _WINDOW = 5000
 _PROGRESS_STEP = 1024 * 1024
+_SUBJECTS = ("command", "cmd", "file_path", "filePath", "notebook_path", "url", "pattern", "query", "path", "prompt")
 _TEXT_FIELDS = {
     "decision": (
         "time",
@@ -55,13 +57,12 @@ class History:
     def records(self) -> Iterator[Record]:
         """Decisions and outcomes, as stored."""
         for path in self.files:
-            with open(path, "rb") as file:
-                for line in self._lines(file):
-                    record = parse_record(line)
-                    if record is not None:
-                        yield record
-                    elif not line.isspace():
-                        self.skipped += 1
+            for line in self.lines(path):
+                record = parse_record(line)
+                if record is not None:
+                    yield record
+                elif not line.isspace():
+                    self.skipped += 1
 
     def decisions(self) -> Iterator[Record]:
         """Each decision in order, with its last `outcome`, or None. An outcome is sought in the next few thousand."""
@@ -81,19 +82,28 @@ class History:
                 yield oldest
         yield from window.values()
 
-    def _lines(self, file: BinaryIO) -> Iterator[bytes]:
+    def lines(self, path: str, longest: int = MAX_LINE) -> Iterator[bytes]:
+        """Of a line that is too long, only the start."""
         unreported = 0
-        while line := file.readline(MAX_LINE):
-            piece = line
-            unreported += len(piece)
-            while len(piece) == MAX_LINE and not piece.endswith(b"\n"):  # too long for a record: pass over the rest
-                piece = file.readline(MAX_LINE)
+        with open(path, "rb") as file:
+            while line := file.readline(longest):
+                piece = line
                 unreported += len(piece)
-            if unreported > _PROGRESS_STEP:
-                self.advance(unreported)
-                unreported = 0
-            yield line
+                while len(piece) == longest and not piece.endswith(b"\n"):
+                    piece = file.readline(longest)
+                    unreported += len(piece)
+                if unreported > _PROGRESS_STEP:
+                    self.advance(unreported)
+                    unreported = 0
+                yield line
         self.advance(unreported)
+
+
+def subject(record: Record) -> str:
+    """The command, path or URL of a logged call."""
+    given = record["input"]
+    text = next((given[field] for field in _SUBJECTS if isinstance(given.get(field), str)), "") or json.dumps(given)
+    return str(text).removeprefix(record["project"] + "/")
 
 
 def parse_record(line: bytes) -> Record | None:

@@ -1,0 +1,245 @@
+"""`schema`, `test`, `replay`, `suggest` and `report`."""
+
+import json
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from tool_guard.cli.choosing import PolicyOption, ProfileOption, chosen_guard, project_root
+from tool_guard.cli.errors import fail
+from tool_guard.cli.log import FilesOption, ProjectOption, SinceOption, UntilOption, record_filter, watching
+from tool_guard.display import counted, one_line
+
+if TYPE_CHECKING:
+    from tool_guard.state.history import Record
+    from tool_guard.team.suggest import Advice
+
+PlacesArgument = Annotated[
+    list[Path] | None, typer.Argument(metavar="[PATH]...", help="Files or folders to read, in place of your own.")
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+
+_NO_POLICY = "this project has no policy"
+_CLOCK_LAG = 0.01  # seconds: the kernel stamps files from a coarser clock than the log's
+
+
+def schema() -> None:
+    """Print the JSON Schema of a policy file, for an editor's completion."""
+    from tool_guard.policy.format import POLICY
+
+    heading = {"$schema": "http://json-schema.org/draft-07/schema#", "title": "tool-guard policy"}
+    print(json.dumps(heading | POLICY, indent=2))
+
+
+def test(
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="JSON Lines: tool, input, agent, expect.")],
+    policy: PolicyOption = None,
+    profile: ProfileOption = None,
+    junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the results as JUnit XML.")] = None,
+) -> None:
+    """Check the verdicts that a file expects of the project's policy, taken as trusted.
+
+    Exits 1 when a verdict differs, and 2 when a line or the policy cannot be used.
+    """
+    from tool_guard.guard import Guard
+    from tool_guard.team import expectations
+    from tool_guard.team.layering import committed_layers, trusted_layer
+
+    root = str(project_root())
+    with _usable_policies():
+        if profile is not None:
+            guard = chosen_guard(profile, policy)
+        else:
+            guard = Guard([trusted_layer(str(policy), root)] if policy else committed_layers(root), root)
+    if not guard.layers:
+        raise fail(_NO_POLICY, "Write one with `tool-guard init`, or give `--policy FILE` or `--profile PRESET`.")
+    results = [result for file in files for result in expectations.run_file(str(file), file.read_bytes(), guard)]
+    for result in results:
+        if result.error:
+            fail(f"{result.file}: line {result.line}: {result.error}")
+        elif result.failure:
+            _say(f"FAIL {result.place}: {result.failure}", f"  {result.call}", f"  {result.explanation}")
+    failed, bad = sum(bool(each.failure) for each in results), sum(bool(each.error) for each in results)
+    _say(f"{len(results) - failed - bad:,} passed, {failed:,} failed" + (f", {counted(bad, 'error')}." if bad else "."))
+    if junit:
+        _write(junit, expectations.junit(results), files)
+    raise typer.Exit(2 if bad else min(failed, 1))
+
+
+def replay(
+    places: PlacesArgument = None,
+    policy: Annotated[Path | None, typer.Option(metavar="NEW", help="The policy to try.")] = None,
+    profile: Annotated[str | None, typer.Option(metavar="PRESET", help="The preset to try.")] = None,
+    against: Annotated[
+        Path | None, typer.Option(metavar="OLD", help="The policy that it replaces, if not the project's.")
+    ] = None,
+    source: Annotated[str, typer.Option(metavar="NAMES", help="Only these of log, claude and codex.")] = "",
+    since: SinceOption = "",
+    until: UntilOption = "",
+    project: ProjectOption = None,
+    examples: Annotated[int, typer.Option(min=0, max=200, metavar="N", help="Calls to show for each change.")] = 5,
+    as_json: JsonOption = False,
+    files: FilesOption = None,
+) -> None:
+    """Judge past calls again under another policy, and show what would change, loosenings first.
+
+    Reads this project's calls from the log and from Claude Code's and Codex's transcripts.
+    """
+    from tool_guard.state.log import timestamp
+    from tool_guard.team.layering import Setup, trusted_layer
+    from tool_guard.team.logs import Merged, files_in
+    from tool_guard.team.replay import SOURCES, Replay
+    from tool_guard.team.transcripts import recognise, usual_transcripts
+
+    if policy is None and profile is None:
+        raise fail("name the policy to try", "Give `--policy FILE` or `--profile PRESET`.")
+    sources = source.lower().replace(",", " ").split() or list(SOURCES)
+    for unknown in set(sources) - SOURCES.keys():
+        raise fail(f"`{unknown}` is not a source", f"Use {', '.join(SOURCES)}.")
+    guard = chosen_guard(profile, policy)
+    new = guard.layers[0].policy
+    with _usable_policies():
+        setup = Setup(guard.root, str(against or policy or ""))
+        old = trusted_layer(str(against), guard.root) if against else setup.own
+    known_since = ""
+    if old is None:
+        known_since = "~"
+    elif against is None and old.policy.data == new.data:  # it was edited in place
+        known_since = timestamp(os.path.getmtime(old.path) + _CLOCK_LAG)
+    job = Replay(setup.judging(old.policy if old else None), setup.judging(new), known_since)
+
+    named = [*(places or ()), *(files or ())]
+    wanted = _selection(named, since, until, project)
+    kinds = {path: recognise(path) if named and os.path.isfile(path) else None for path in files_in(named)}
+    transcripts = [found for found in kinds.values() if found and found.host in sources]
+    in_project = _selection(named, "", "", project)
+    for host in set() if named else set(sources) - {"log"}:
+        transcripts += usual_transcripts(
+            host, lambda folder: in_project({"time": "", "session": "", "project": folder})
+        )
+    history = Merged([path for path, found in kinds.items() if not found and "log" in sources])
+    with watching(history, also=[transcript.path for transcript in transcripts]):
+        job.run(history, transcripts, wanted)
+
+    if job.cut_short:
+        _warn(f"left out {counted(job.cut_short, 'call')} that the log holds only in part")
+    if job.from_record:
+        calls = counted(job.from_record, "call")
+        _warn(f"the earlier policy is gone, so {calls} were compared with the logged verdict; `--against OLD` is exact")
+    if as_json:
+        print(json.dumps(job.to_json(examples), indent=2))
+    elif job.sources:
+        _say(*job.lines(examples))
+    else:
+        _say("No past call was found. Name a log or a transcript, or another folder with `--project`.")
+
+
+def suggest(
+    places: PlacesArgument = None,
+    least: Annotated[int, typer.Option("--min", min=1, metavar="N", help="Prompts that a rule must save.")] = 2,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write the policy with the rules added.")
+    ] = None,
+    since: SinceOption = "",
+    until: UntilOption = "",
+    project: ProjectOption = None,
+    as_json: JsonOption = False,
+    files: FilesOption = None,
+) -> None:
+    """Propose the narrowest allow rules for prompts that were always approved. Changes nothing unasked."""
+    from tool_guard.model import LimitError
+    from tool_guard.team.layering import Setup
+    from tool_guard.team.logs import Merged, files_in
+    from tool_guard.team.suggest import Advice
+
+    with _usable_policies():
+        setup = Setup(str(project_root()))
+        if setup.own is None and setup.others:
+            setup = Setup(setup.root, setup.others[-1].path)
+    if setup.own is None:
+        raise fail(_NO_POLICY, "Run this in the project whose prompts you want to cut.")
+    named = [*(places or ()), *(files or ())]
+    wanted = _selection(named, since, until, project)
+    try:
+        with watching(Merged(files_in(named))) as history:
+            advice = Advice(setup, setup.own, filter(wanted, history.decisions()), least)
+    except LimitError as error:
+        raise fail(str(error), "Take a shorter time with `--since`.") from None
+    if output:
+        _write(output, json.dumps(advice.policy(), indent=2, ensure_ascii=False).encode() + b"\n", history.files)
+    if as_json:
+        print(json.dumps(advice.to_json(), indent=2))
+        return
+    _say(*advice.lines())
+    if advice.suggestions:
+        _say("", *_next_steps(advice, setup.own.path, output))
+
+
+def _next_steps(advice: "Advice", path: str, output: Path | None) -> list[str]:
+    if output:
+        return [f"Wrote the policy with these rules to {output}. See its effect: tool-guard replay --policy {output}"]
+    additions = json.dumps(advice.additions(), ensure_ascii=False)
+    return [f"Nothing was changed. Add this to {path}, or write the whole policy with `--output FILE`:", additions]
+
+
+def report(
+    places: PlacesArgument = None,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="FILE", help="Where to write the page; - for standard output.")
+    ] = Path("tool-guard-report.html"),
+    since: SinceOption = "",
+    until: UntilOption = "",
+    project: ProjectOption = None,
+    files: FilesOption = None,
+) -> None:
+    """Write one self-contained HTML page about the log, or about several machines' logs merged."""
+    from tool_guard.team.logs import Merged, files_in
+    from tool_guard.team.report import Summary
+
+    wanted = record_filter(since, until, project)
+    history = Merged(files_in([*(places or ()), *(files or ())]))
+    with watching(history):
+        summary = Summary(filter(wanted, history.decisions()))
+    page = summary.page(history.skipped, history.repeated).encode()
+    if str(output) == "-":
+        sys.stdout.buffer.write(page)
+        return
+    _write(output, page, history.files)
+    repeats = f", leaving out {counted(history.repeated, 'repeated record')}" if history.repeated else ""
+    _say(f"Wrote {output}: {counted(summary.all.calls, 'decision')}{repeats}.")
+
+
+def _selection(named: Sequence[Path], since: str, until: str, project: Path | None) -> Callable[["Record"], bool]:
+    """Of your own history, this project's calls. Of files that are named, all: their paths are another machine's."""
+    return record_filter(since, until, project or (None if named else project_root()))
+
+
+@contextmanager
+def _usable_policies() -> Iterator[None]:
+    from tool_guard.policy.layer import PolicyError
+
+    try:
+        yield
+    except PolicyError as error:
+        raise fail(error.fault, error.mend) from None
+
+
+def _write(path: Path, content: bytes, inputs: Sequence[str | Path]) -> None:
+    if path.exists() and any(os.path.exists(each) and path.samefile(each) for each in inputs):
+        raise fail(f"{path} is one of the files being read", "Write to another file.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content)
+
+
+def _say(*lines: str) -> None:
+    for line in lines:
+        print(one_line(line))
+
+
+def _warn(text: str) -> None:
+    print(f"warning: {text}", file=sys.stderr)

@@ -1,0 +1,46 @@
+"""Several machines' logs as one."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from tool_guard.model import Call
+from tool_guard.state.history import History, Record, log_files
+
+
+def files_in(places: Sequence[Path]) -> list[str]:
+    """The files named, and the JSON Lines files at any depth in the folders named. With no place, this user's log."""
+    if not places:
+        return log_files()
+    found = [sorted(filter(Path.is_file, place.rglob("*.jsonl"))) if place.is_dir() else [place] for place in places]
+    return list({os.path.realpath(path): str(path) for paths in found for path in paths}.values())
+
+
+class Merged(History):
+    """A record that occurs again, as in two copies of one log, is passed on once and counted in `repeated`."""
+
+    def __init__(self, files: Iterable[str]) -> None:
+        super().__init__(files)
+        self.repeated = 0
+
+    def records(self) -> Iterator[Record]:
+        seen: set[int] = set()  # hashes take a quarter of the memory that the keys would
+        for record in super().records():
+            key = hash(
+                (record["type"], record["machine"], record["id"], record["time"], record.get("outcome", 0) == "skipped")
+            )
+            if key in seen:
+                self.repeated += 1
+            else:
+                seen.add(key)
+                yield record
+
+
+def call_of(record: Record) -> Call:
+    return Call(record["tool"], record["input"], record["cwd"], record["agent"])
+
+
+def call_key(record: Record) -> int:
+    """The same for calls that are judged alike."""
+    given = record["input"]
+    return hash((record["project"], record["cwd"], record["agent"], record["tool"], repr(given)))

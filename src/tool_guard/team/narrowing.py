@@ -1,0 +1,193 @@
+"""The narrowest allow rule that covers some commands, or some paths."""
+
+import os
+import shlex
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from tool_guard.analysis.calls import analyse
+from tool_guard.files import Files, is_within
+from tool_guard.model import Call, Effect, InputError, LimitError, Part, is_known
+from tool_guard.policy.case import CHANGES, LOOKS, ON_PATHS
+from tool_guard.policy.globs import Glob
+from tool_guard.policy.layer import PolicyError
+from tool_guard.policy.wildcards import fits
+from tool_guard.programs.meaning import Pattern, outline, program_name
+from tool_guard.state.folders import home_folder
+
+Argv = tuple[str, ...]
+
+# Their operands are code, or name it. The probes find the programs that start a command.
+_INTERPRETERS = frozenset(
+    """sh bash dash zsh ksh fish pwsh python pypy ipython node nodejs deno bun tsx ts-node perl ruby php lua luajit
+    rscript julia java tclsh osascript expect source . npx bunx uvx""".split()  # noqa: SIM905
+)
+_TASK_RUNNERS = frozenset(
+    "make gmake just task rake gradle gradlew mvn mvnw ant sbt mix ninja tox nox invoke npm pnpm yarn".split()  # noqa: SIM905
+)
+_PROBE = "tool-guard-probe"
+_MOST_WORDS = 30
+_NOT_LITERAL = ("*", "REDACTED", "CONTENT", "\n")
+
+
+class Rule(NamedTuple):
+    """An entry of `commands.allow`, `paths.allow` or `tools.allow`."""
+
+    section: str
+    text: str
+    access: str = ""
+
+    def entry(self) -> str | dict[str, str]:
+        if self.section == "tools":
+            return self.text
+        return {"run": self.text} if self.section == "commands" else {"glob": self.text, "access": self.access}
+
+
+class Need(NamedTuple):
+    """One thing in a call that an allow rule must cover: a command, a path from the project's root, or a tool.
+
+    Needs of one `family` differ only in detail, so one rule may stand for them. A `plain` command only looks or builds.
+    """
+
+    section: str
+    words: Argv
+    family: Argv
+    access: str = ""
+    plain: bool = False
+
+
+def needs_of(tool: str, effects: Sequence[Effect], root: str) -> dict[Need | None, list[Effect]]:
+    """Each need with its effects. None holds those that no narrow rule can name."""
+    if tool.startswith("mcp__"):
+        return {Need("tools", (tool,), (tool,)): list(effects)}
+    acting = {effect.part for effect in effects}
+    by_command: dict[Part, list[Effect]] = {}
+    needs: dict[Need | None, list[Effect]] = {}
+    for effect in effects:
+        # A rule covers what its command starts. A wrapper that does nothing itself, as `timeout`, needs none.
+        owner, part = None, effect.part
+        while part is not None:
+            owner = part if part.argv and part in acting else owner
+            part = part.parent  # type: ignore[assignment]
+        if owner is None:
+            needs.setdefault(_path_need(effect, root), []).append(effect)
+        else:
+            by_command.setdefault(owner, []).append(effect)
+    for owner, its in by_command.items():
+        needs.setdefault(_command_need(tuple(owner.argv), its), []).extend(its)
+    return needs or {None: []}
+
+
+def _path_need(effect: Effect, root: str) -> Need | None:
+    if effect.kind not in ON_PATHS or effect.remote or "recursive" in effect.marks or not is_known(effect.target):
+        return None
+    path = os.path.relpath(effect.target, root)
+    if not is_within(effect.target, root) or path == "." or not set(path).isdisjoint("*?[\\"):
+        return None
+    folder, suffix = os.path.dirname(path), os.path.splitext(path)[1]
+    family = f"{folder}/*{suffix}" if folder and suffix else f"./{path}"
+    return Need("paths", (f"./{path}",), (family,), "write" if effect.kind in CHANGES else "read")
+
+
+def _command_need(argv: Argv, effects: Sequence[Effect]) -> Need | None:
+    if not _is_literal(argv[0]) or _pattern(argv[:1]) is None:
+        return None
+    family = tuple(outline(argv))
+    plain = all(effect.kind in LOOKS | {"run", "repo"} and not effect.remote for effect in effects)
+    if program_name(argv[0]) in _INTERPRETERS:
+        return Need("commands", argv, argv[: 3 if argv[1:2] == ("-m",) else len(family) + 1])
+    # `npm run build` and `git push origin` are told apart by their first operand. `pytest a.py` is not.
+    first = next((word for word in argv[1:_MOST_WORDS] if word[:1] != "-" and _covers([*family, word], [argv])), "")
+    name = os.path.basename(first.partition("::")[0].rstrip("/"))
+    is_input = plain and any(effect.kind in LOOKS and os.path.basename(effect.target) == name for effect in effects)
+    return Need("commands", argv, (*family, first) if first and not is_input else family, plain=plain)
+
+
+def narrowest(needs: Sequence[Need]) -> Rule | None:
+    """For needs of one family. None when the only rule that covers them all would cover too much."""
+    first = needs[0]
+    if first.section != "commands":
+        text = first.words[0] if all(need.words == first.words for need in needs) else first.family[0]
+        return Rule(first.section, text, first.access) if first.section == "tools" or _is_glob(text) else None
+    words = _shared_words([need.words for need in needs])
+    if words is None or _runs_anything(words):
+        return None
+    is_family = len(words) >= len(first.family) and all(word in words for word in first.family)
+    is_bare = len(words) == 1 or all(word[:1] == "-" for word in words[1:])
+    needs_more = program_name(words[0]) in _TASK_RUNNERS or not all(need.plain for need in needs)
+    return Rule("commands", shlex.join(words)) if is_family and not (is_bare and needs_more) else None
+
+
+def covers(rule: Rule, need: Need) -> bool:
+    if rule.section != need.section:
+        return False
+    if rule.section == "commands":
+        return Pattern(rule.text).surely_matches(need.words)
+    if rule.section == "tools":
+        return rule.text == need.words[0]
+    folder, name = os.path.split(rule.text.removeprefix("./"))
+    own_folder, own_name = os.path.split(need.words[0].removeprefix("./"))
+    return rule.access == need.access and folder == own_folder and fits(name, own_name)
+
+
+def _shared_words(commands: Sequence[Argv]) -> list[str] | None:
+    """As many words of one command as a rule can require and still match them all."""
+    argv = min(commands, key=len)[:_MOST_WORDS]
+    kept = [0]
+    for word in outline(argv)[1:]:
+        if word in argv[kept[-1] + 1 :]:
+            kept.append(argv.index(word, kept[-1] + 1))
+    for index in range(1, len(argv)):
+        for more in ([index, index + 1], [index]) if argv[index][:1] == "-" else ([index],):
+            tried = sorted({*kept, *more})
+            if tried[-1] < len(argv) and _covers([argv[at] for at in tried], commands):
+                kept = tried
+                break
+    words = [argv[at] for at in kept]
+    return words if _covers(words, commands) else None
+
+
+def _covers(words: Sequence[str], commands: Sequence[Argv]) -> bool:
+    pattern = _pattern(words) if all(map(_is_literal, words)) else None
+    return pattern is not None and all(map(pattern.surely_matches, commands))
+
+
+def _runs_anything(words: Sequence[str]) -> bool:
+    """Whether more arguments could make the command run other code: a rule always permits more arguments."""
+    if program_name(words[0]) in _INTERPRETERS:
+        named = words[len(outline(words)) :]
+        if not named or (named[0][:1] == "-" and not (named[0] == "-m" and named[1:])):
+            return True
+        if any(_covers(words, [(words[0], option, _PROBE, *words[1:])]) for option in ("-c", "-e", "-m")):
+            return True
+    if any(option in ("-c", "-e", "--eval") and " " in code for option, code in pairwise(words)):
+        return True
+    for tail in ([], [_PROBE], ["--", _PROBE]):
+        try:
+            found = analyse(Call("Bash", {"command": shlex.join([*words, *tail])}, "/"), Files(home_folder()))
+        except (InputError, LimitError):
+            return True
+        if any(part.argv[0] == _PROBE for part in found.commands) or any(
+            effect.kind == "opaque" or (effect.kind == "run" and _PROBE in effect.target) for effect in found.effects
+        ):
+            return True
+    return False
+
+
+def _is_literal(word: str) -> bool:
+    return is_known(word) and not any(mark in word for mark in _NOT_LITERAL)
+
+
+def _pattern(words: Sequence[str]) -> Pattern | None:
+    try:
+        return Pattern(shlex.join(words))
+    except ValueError:
+        return None
+
+
+def _is_glob(text: str) -> bool:
+    try:
+        return Glob(text).anchor == ""
+    except PolicyError:
+        return False

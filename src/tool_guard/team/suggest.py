@@ -1,0 +1,251 @@
+"""Proposes allow rules for prompts that were always approved, and proves each by judging the calls again."""
+
+import copy
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from tool_guard.display import counted, one_line
+from tool_guard.model import STRICTNESS, Decision, LimitError
+from tool_guard.policy.layer import Layer, Policy
+from tool_guard.policy.load import parse_policy
+from tool_guard.programs.meaning import program_name
+from tool_guard.state.history import Record, subject
+from tool_guard.team.layering import Guards, Setup
+from tool_guard.team.logs import call_key, call_of
+from tool_guard.team.narrowing import Need, Rule, covers, narrowest, needs_of
+
+MAX_STOPS = 50_000
+
+_EXAMPLES = 5
+_REFUSED = "the same was refused or denied at least once"
+_TOO_WIDE = "only a wide rule would do, such as one for an interpreter, a wrapper or a whole tool"
+_CALL_FIELDS = ("tool", "input", "project", "cwd", "agent")
+
+
+@dataclass
+class Stop:
+    """One distinct call that was stopped. `left` says why no rule is proposed for it."""
+
+    record: Record
+    approved: int = 0
+    refused: bool = False
+    denied: bool = False
+    needs: list[Need] = field(default_factory=list)
+    left: str = ""
+
+
+@dataclass
+class Suggestion:
+    """`saved` counts the prompts that it would have spared, by call. `shared` of them need another suggestion too."""
+
+    rule: Rule
+    saved: Counter[tuple[str, str]] = field(default_factory=Counter)
+    shared: int = 0
+
+
+class Advice:
+    def __init__(self, setup: Setup, own: Layer, records: Iterable[Record], least: int) -> None:
+        self._setup = setup
+        self._written = own.policy.written
+        self._least = least
+        self._stops = _distinct_stops(records)
+        self._vetoes: dict[tuple[str, str], set[Need]] = {}
+        self._sort_out(setup.judging(own.policy), Guards(setup.root, [Layer("guards", Policy({}, {}), True, "")]))
+        self.suggestions = self._proved(self._candidates())
+        self.approved = sum(stop.approved for stop in self._stops)
+        self.left: Counter[str] = Counter()
+        for stop in self._stops:
+            if stop.left and stop.approved:
+                self.left[stop.left] += stop.approved
+
+    def policy(self, rules: Iterable[Rule] | None = None) -> dict[str, Any]:
+        """The policy as written, with the suggestions added."""
+        return with_rules(self._written, [each.rule for each in self.suggestions] if rules is None else rules)
+
+    def additions(self) -> dict[str, Any]:
+        return with_rules({}, [each.rule for each in self.suggestions])
+
+    def to_json(self) -> dict[str, Any]:
+        suggestions = [
+            {
+                "list": f"{each.rule.section}.allow",
+                "rule": each.rule.entry(),
+                "saves": each.saved.total(),
+                "examples": [
+                    {"tool": tool, "subject": text, "prompts": count}
+                    for (tool, text), count in each.saved.most_common(_EXAMPLES)
+                ],
+            }
+            for each in self.suggestions
+        ]
+        return {"approved": self.approved, "suggestions": suggestions, "left": self.left, "policy": self.policy()}
+
+    def lines(self) -> Iterator[str]:
+        approved = counted(self.approved, "approved prompt")
+        if not self.suggestions:
+            yield f"No rule to suggest for {approved}."
+        else:
+            saved = self.approved - self.left.total()
+            yield f"{counted(len(self.suggestions), 'rule')} would have saved {saved:,} of {approved}."
+        for each in self.suggestions:
+            shared = f", {each.shared:,} of them together with another rule" if each.shared else ""
+            entry = json.dumps(each.rule.entry(), ensure_ascii=False)
+            yield from ("", f"{each.rule.section}.allow {entry} saves {counted(each.saved.total(), 'prompt')}{shared}")
+            shown = each.saved.most_common(_EXAMPLES)
+            yield from (f"  {count:>7,}  {tool}  {text}" for (tool, text), count in shown)
+            if rest := each.saved.total() - sum(count for _, count in shown):
+                yield f"  {rest:>7,}  more"
+        if self.left:
+            yield from ("", "Prompts that stay:")
+            yield from (f"  {count:>7,}  {reason}" for reason, count in self.left.most_common())
+
+    def _sort_out(self, current: Guards, built_in: Guards) -> None:
+        """The guards are asked alone, since a policy may have switched one off or decided first."""
+        for stop in self._stops:
+            now, guarded = _judge(current, stop), _judge(built_in, stop)
+            needs = needs_of(stop.record["tool"], guarded.effects, stop.record["project"])
+            stop.needs = [need for need in needs if need]
+            stop.denied = now.verdict == "deny"
+            for need in stop.needs if stop.refused else ():
+                # In `npm test && rm -rf src`, what was refused is what the guard asked about.
+                if guarded.cause is None or guarded.cause in needs[need]:
+                    self._vetoes.setdefault(_shelf(need), set()).add(need)
+            reasons = {
+                "a built-in guard stops the call": guarded.verdict != "defer",
+                _REFUSED: stop.refused or stop.denied,
+                "the policy no longer asks": now.verdict != "ask",
+                "a gate rule asks on purpose": now.rule not in ("tools.gate", "default"),
+                "the log holds only part of the call": stop.record["partial"],
+                _TOO_WIDE: None in needs,
+            }
+            stop.left = next((reason for reason, holds in reasons.items() if holds), "")
+
+    def _candidates(self) -> dict[Need, Rule]:
+        """The rule for each need: its family's, or failing that one for exactly that need."""
+        families: dict[object, Counter[Need]] = {}
+        for stop in self._stops:
+            for need in stop.needs if stop.approved and not stop.left else ():
+                families.setdefault((need.section, need.family, need.access), Counter())[need] += stop.approved
+        chosen: dict[Need, Rule] = {}
+        for family in families.values():
+            if family.total() >= self._least and (rule := self._unvetoed(list(family))):
+                chosen |= dict.fromkeys(family, rule)
+            else:
+                often = [need for need, count in family.items() if count >= self._least]
+                chosen |= {need: rule for need in often if (rule := self._unvetoed([need]))}
+        # `npm test` also covers `npm test -- unit`, which then needs no rule of its own.
+        shelves: dict[tuple[str, str], list[Rule]] = {}
+        for need, rule in sorted({rule: (need, rule) for need, rule in chosen.items()}.values(), key=_by_length):
+            shelves.setdefault(_shelf(need), []).append(rule)
+        return {
+            need: rule
+            for family in families.values()
+            for need in family
+            if (rule := next((rule for rule in shelves.get(_shelf(need), ()) if covers(rule, need)), None))
+        }
+
+    def _unvetoed(self, needs: Sequence[Need]) -> Rule | None:
+        rule = narrowest(needs)
+        return None if rule is None or self._is_vetoed(rule, needs[0]) else rule
+
+    def _is_vetoed(self, rule: Rule, need: Need) -> bool:
+        return any(covers(rule, refused) for refused in self._vetoes.get(_shelf(need), ()))
+
+    def _proved(self, chosen: dict[Need, Rule]) -> list[Suggestion]:
+        """Drop the rules that let a refused or denied call through or spare too little, until none does."""
+        rules = set(chosen.values())
+        open_stops = [stop for stop in self._stops if stop.approved and not stop.left]
+        while True:
+            guards = self._setup.judging(parse_policy(self.policy(sorted(rules)), "the suggested policy"))
+            found = {rule: Suggestion(rule) for rule in rules}
+            spared = [
+                stop
+                for stop in open_stops
+                if any(chosen.get(need) in rules for need in stop.needs)
+                and _strictness(guards, stop) < STRICTNESS["ask"]
+            ]
+            for stop in spared:
+                used = {chosen[need] for need in stop.needs if chosen.get(need) in rules}
+                for rule in used:
+                    found[rule].saved[stop.record["tool"], one_line(subject(stop.record), 120)] += stop.approved
+                    found[rule].shared += stop.approved * (len(used) > 1)
+            dropped = {rule for rule in rules if found[rule].saved.total() < self._least}
+            for stop in self._stops:
+                if stop.denied and _strictness(guards, stop) < STRICTNESS["deny"]:
+                    dropped |= self._lifting(rules, stop, "deny")
+                elif stop.refused and stop.left == _REFUSED and _strictness(guards, stop) < STRICTNESS["ask"]:
+                    dropped |= self._lifting(rules, stop, "ask")
+            if not dropped:
+                break
+            rules -= dropped
+        done = set(map(id, spared))
+        for stop in open_stops:
+            stop.left = "" if id(stop) in done else self._why_left(stop, chosen)
+        return sorted(found.values(), key=lambda each: (-each.saved.total(), each.rule))
+
+    def _lifting(self, rules: set[Rule], stop: Stop, verdict: str) -> set[Rule]:
+        """A path rule also covers commands, so it can lift a stop whose needs it does not name."""
+        if _strictness(self._setup.judging(parse_policy(self._written, "the policy")), stop) < STRICTNESS[verdict]:
+            return set()
+        touched = repr([effect.target for effect in _judge(self._setup.judging(None), stop).effects])
+        return {
+            rule
+            for rule in rules
+            if any(covers(rule, need) for need in stop.needs)
+            or (rule.section == "paths" and f"/{rule.text.removeprefix('./').partition('*')[0]}" in touched)
+        } or rules
+
+    def _why_left(self, stop: Stop, chosen: dict[Need, Rule]) -> str:
+        for need in stop.needs:
+            if need not in chosen:
+                rule = narrowest([need])
+                if rule is None:
+                    return _TOO_WIDE
+                return _REFUSED if self._is_vetoed(rule, need) else f"approved fewer than {self._least} times"
+        return "an allow rule would not end the prompt, or would lift another stop"
+
+
+def with_rules(written: dict[str, Any], rules: Iterable[Rule]) -> dict[str, Any]:
+    policy = copy.deepcopy(written)
+    for rule in rules:
+        policy.setdefault(rule.section, {}).setdefault("allow", []).append(rule.entry())
+    return policy
+
+
+def _distinct_stops(records: Iterable[Record]) -> list[Stop]:
+    """A prompt with no answer yet counts neither way. One that the user's own session asked for is not the policy's."""
+    stops: dict[int, Stop] = {}
+    for record in records:
+        if record["verdict"] not in ("ask", "deny"):
+            continue
+        given = {key: value for key, value in record["input"].items() if key != "description"}
+        key = call_key(record | {"input": given})
+        if key not in stops:
+            if len(stops) == MAX_STOPS:
+                raise LimitError(f"the log holds more than the limit of {MAX_STOPS:,} different stopped calls")
+            stops[key] = Stop({name: record[name] for name in _CALL_FIELDS} | {"partial": record.get("partial")})
+        if record["verdict"] == "ask":
+            stops[key].approved += record["outcome"] == "approved" and record["layer"] != "session"
+            stops[key].refused |= record["outcome"] in ("skipped", "refused")
+    return list(stops.values())
+
+
+def _judge(guards: Guards, stop: Stop) -> Decision:
+    return guards.at(stop.record["project"]).judge(call_of(stop.record))
+
+
+def _strictness(guards: Guards, stop: Stop) -> int:
+    return STRICTNESS[_judge(guards, stop).verdict]
+
+
+def _shelf(need: Need) -> tuple[str, str]:
+    """A rule can cover only the needs on its own shelf, which spares comparing every rule with every need."""
+    word = need.words[0]
+    return need.section, program_name(word) if need.section == "commands" else word.rpartition("/")[0]
+
+
+def _by_length(pair: tuple[Need, Rule]) -> tuple[bool, int]:
+    return "*" not in pair[1].text, len(pair[1].text)
