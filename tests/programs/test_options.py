@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.programs.fuzz import faults
 from tool_guard.model import UNKNOWN
 from tool_guard.programs.description import Description
 from tool_guard.programs.options import Invocation
@@ -80,3 +81,7 @@ def test_agrees_with_getopt(arguments):
         return
     assert invocation.operands == operands
     assert invocation.given == [("-" + name.lstrip("-")[0], value or None) for name, value in options]
+
+
+def test_mangled_commands_raise_nothing(tmp_path):
+    assert list(faults(30_000, str(tmp_path))) == []

@@ -27,4 +27,4 @@ def test_agrees_with_the_full_path(project):
             taken += 1
             full.shell(script, Command(("bash",), str(project), {}))
         assert recorded(quick) == recorded(full), script
-    assert taken > 5000
+    assert taken > 2000

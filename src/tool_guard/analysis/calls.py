@@ -132,7 +132,8 @@ def shell_call(call: Call, fields: Sequence[str], trace: Trace) -> str:
         if len(script) > MAX_COMMAND:
             raise LimitError("the command is longer than the limit of 1 MB")
         trace.part = Part(script)
-        trace.shell(script, Command(("bash",), cwd, {}))
+        if not on_demand("shell.plain").run_plain(script, cwd, trace):
+            trace.shell(script, Command(("bash",), cwd, {}))
     return scripts[0]
 
 

@@ -6,7 +6,6 @@ from tool_guard.loader import on_demand
 from tool_guard.model import BELOW, FETCHED, UNKNOWN, Part, is_known
 from tool_guard.programs.catalog import SYSTEM_FOLDERS, find
 from tool_guard.programs.effects import apply
-from tool_guard.shell.flow import run_script
 from tool_guard.trace import Command, Content, Trace
 
 TYPE_CHECKING = False
@@ -70,7 +69,8 @@ class Runner(Trace):
 
     def shell(self, script: str, command: Command) -> str:
         with self:
-            return run_script(script, command, self)
+            output: str = on_demand("shell.flow").run_script(script, command, self)
+        return output
 
     def code(self, language: str, text: str, command: Command) -> str:
         if not is_known(text):

@@ -99,7 +99,7 @@ class Invocation:
         spelling, equals, value = argument.partition("=")
         option = None
         if "long" in self.styles:
-            option = self._options.get(spelling[1:] if spelling[1] == "-" else "-" + spelling)
+            option = self._options.get(spelling[1:] if spelling[:2] == "--" else "-" + spelling)
             if option is None and (short := self._options.get(argument[:2])) and short[1] in (ONE, ATTACHED):
                 self._take(short, argument[2:])
                 return

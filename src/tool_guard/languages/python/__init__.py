@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from tool_guard.languages.actions import Actions
 from tool_guard.languages.python.statements import Program
+from tool_guard.loader import on_demand
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,6 +18,14 @@ def analyse(text: str, command: Command, trace: Trace) -> None:
     text = text.removeprefix("\ufeff")
     if _hides_behind_encoding(text):
         actions.add("opaque", "Python code in an encoding that changes its meaning")
+    # A file is the project's code whatever it holds, so that there is no use in proving it read-only.
+    if (
+        command.argv
+        and command.argv[0].endswith(".py")
+        and not on_demand("languages.python.sifting").may_have_effects(text)
+    ):
+        actions.add("run", "Python code")
+        return
     try:
         Program(actions, text).run(text)
     except (RecursionError, MemoryError):

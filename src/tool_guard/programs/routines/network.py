@@ -32,9 +32,10 @@ def file_in(address: str) -> str | None:
     """The path of a `file:` URL."""
     if address[:5].lower() != "file:":
         return None
-    from urllib.parse import unquote, urlsplit
+    from urllib.parse import unquote
 
-    return unquote(urlsplit(address).path)
+    path = address[5:].partition("?")[0].partition("#")[0]
+    return unquote("/" + path[2:].partition("/")[2] if path[:2] == "//" else path)
 
 
 def fetch_(run: Run, rule: Rule) -> None:

@@ -132,7 +132,7 @@ def run_file(language: str, path: str, command: Command, trace: Trace) -> str | 
     if FETCHED in path:
         trace.add("remote-code", "a script whose name was downloaded")
     if is_program:
-        trace.add("run", path.rpartition("/")[2] if path[0] == "/" else path)
+        trace.add("run", path.rpartition("/")[2] if path[:1] == "/" else path)
     path, written = origin_of(path, command.cwd, trace)
     if written is not None and written != UNKNOWN:
         if language == "sh" or language not in _FOLLOWED:

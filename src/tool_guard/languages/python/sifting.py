@@ -1,0 +1,36 @@
+"""A quick look at a script's words. Most scripts that an agent writes name nothing that has an effect of its own."""
+
+from __future__ import annotations
+
+from tool_guard.languages.python.tables import ALIASES, CALLS, REACHED_MODULES, UNCHECKED_MODULES
+
+# These only work out values, which matter where another call takes them.
+_WITHOUT_EFFECT = frozenset(
+    """@path @same @collection @reordered @counted @first full_path normal_path expand_user parent base_name @sibling
+    @place @variable @split @letter @kind @printed @content @put @partial @thread decoded""".split()  # noqa: SIM905
+)
+_WORD_BREAKS = bytes([code if chr(code).isalnum() or code == ord("_") else ord(" ") for code in range(256)])
+
+
+def _telling_words() -> dict[str, set[str]]:
+    """A word that may have an effect -> the modules, one of which must then be named too ("" for none)."""
+    words: dict[str, set[str]] = {}
+    for name, meaning in CALLS.items():
+        if meaning.partition(" ")[0] not in _WITHOUT_EFFECT:
+            first, _, rest = name.partition(".")
+            words.setdefault(name.rpartition(".")[2], set()).add(first if rest else "")
+    other_ways = [*UNCHECKED_MODULES, "tool_guard", "modules", "__dict__", "builtins"]
+    other_ways += [f"{start}{name}" for name in REACHED_MODULES for start in ("_", "__")]
+    other_ways += [name.partition(".")[0] for name, meaning in ALIASES.items() if not meaning.startswith("pathlib")]
+    return words | {word: {""} for word in other_ways}
+
+
+_TELLING = _telling_words()
+
+
+def may_have_effects(text: str) -> bool:
+    """False only where following the code would find nothing but that it runs."""
+    if not text.isascii():  # Python reads `open` in full-width letters as `open`
+        return True
+    words = {"", *text.encode().translate(_WORD_BREAKS).decode().split()}
+    return any(not _TELLING[word].isdisjoint(words) for word in words.intersection(_TELLING))
