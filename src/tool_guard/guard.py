@@ -10,18 +10,16 @@ from tool_guard.model import STRICTNESS, Call, Decision, InputError, LimitError
 from tool_guard.policy.case import Case, Site
 from tool_guard.policy.decide import decide
 from tool_guard.policy.guards import BUILT_IN
-from tool_guard.policy.layer import Layer, tool_key
+from tool_guard.policy.layer import Layer, PolicyError, tool_key
 from tool_guard.policy.load import load_policy, load_preset, parse_policy
 from tool_guard.state.folders import home_folder, state_folder
 from tool_guard.state.layers import discover, read_file
-from tool_guard.tools import BOOKKEEPING
+from tool_guard.tools import BOOKKEEPING, Tool
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Awaitable, Callable, Iterable, Mapping
     from typing import Any, Literal, TypeAlias
-
-    from tool_guard.tools import Tool
 
     Path: TypeAlias = str | os.PathLike[str]
     OnAsk: TypeAlias = Callable[[str, Mapping[str, Any], Decision], bool | Awaitable[bool]]
@@ -47,6 +45,9 @@ class Guard:
         self.layers = tuple(layers)
         self.root = os.path.abspath(root)
         self.tools = dict(tools or {})
+        for name, tool in self.tools.items():
+            if not isinstance(tool, Tool):
+                raise TypeError(f'tools[{name!r}] must be a Tool, such as Tool(writes="path"), not {tool!r}')
         self.granted = frozenset(map(tool_key, granted))
         self.on_ask = on_ask
         self._site = Site(self.root, home_folder(), state_folder(), [layer.path for layer in self.layers if layer.path])
@@ -56,7 +57,10 @@ class Guard:
     def load(cls, root: Path = ".", *, tools: Mapping[str, Tool] | None = None, on_ask: OnAsk | None = None) -> Guard:
         """The policies that the hook would apply in this project: the machine's, the user's and the project's."""
         folder = os.path.abspath(root)
-        return cls(discover(folder, folder), folder, tools=tools, on_ask=on_ask)
+        layers = discover(folder, folder)
+        if not layers and not os.path.isdir(folder):  # a slip in the path would leave every call unguarded
+            raise PolicyError(folder, "", "there is no such folder", "Give the project's folder as `root`.")
+        return cls(layers, folder, tools=tools, on_ask=on_ask)
 
     @classmethod
     def from_profile(

@@ -66,3 +66,10 @@ def test_help_and_mistakes(cli):
     assert "tool-guard session deny Bash" in cli("session").stdout
     done = cli("session", "deny", "Bsah")
     assert (done.returncode, done.stderr) == (2, "error: `Bsah` is not a known tool\nhint: Did you mean `Bash`?\n")
+
+
+def test_many_live_sessions_are_counted_and_not_all_named(cli, project):
+    write_policy(project, extends="standard")
+    for name in "abcde":
+        started(project, name)
+    assert "(codex) and 2 more" in cli("session", "deny", "Bash").stderr

@@ -121,3 +121,17 @@ def test_threads_may_share_a_guard(project):
     with ThreadPoolExecutor(8) as pool:
         found = list(pool.map(lambda call: ask(shared, call).verdict, calls))
     assert found == ["allow", "deny", "ask", "ask", "defer"] * 60
+
+
+def test_a_mistyped_root_or_tool_is_refused_at_once(project):
+    with pytest.raises(ValueError, match="no such folder"):
+        Guard.load(project / "missing")
+    with pytest.raises(TypeError, match="must be a Tool"):
+        Guard.scoped(tools={"save": {"writes": "to"}})
+
+
+@pytest.mark.parametrize("destructive, rule", [("gate", "destructive"), ("off", "self-protection")])
+def test_emptying_a_folder_that_holds_a_policy_is_destructive_first(project, destructive, rule):
+    put(project / ".safe-agent/policy.json", {})
+    decision = ask(guard(project, {"guards": {"destructive": destructive, "sensitive-write": "off"}}), "git clean -fd")
+    assert (decision.verdict, decision.rule) == ("ask", rule)

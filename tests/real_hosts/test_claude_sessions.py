@@ -86,6 +86,6 @@ def test_the_same_text_from_a_scheduled_prompt_changes_nothing(home, project, cl
 def test_an_unanswered_prompt_reads_as_a_refusal_and_is_counted(claude, project):
     claude.run(prompt="/tool-guard gate Write", flags=RESUME)
     run = claude.run(call("Write", file_path=str(project / "made"), content=""), flags=RESUME)
-    assert "Action: write made" in run.saw[0]
+    assert "Action: create made" in run.saw[0]
     assert "it did not run" in run.saw[0]
     assert "1 (0 approved, 1 skipped)" in claude.run(prompt="/tool-guard status", flags=RESUME).output

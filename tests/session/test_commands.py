@@ -215,3 +215,28 @@ def test_status_shows_a_broken_or_untrusted_policy(chat, project):
     assert "allowed by project, which is not trusted" in chat.type("status")
     path.write_text("{")
     assert "BROKEN" in chat.type("status")
+
+
+@pytest.mark.parametrize(
+    ("commands", "words"),
+    [
+        (["deny Bash --pattern rm|kill"], "also matches inside a word, as in `npm run format`"),
+        (["deny Read"], "also holds for commands and searches that print"),
+        (["gate Bash,Write", "grant Bash"], "A command that does the work of Write still asks."),
+    ],
+)
+def test_the_answer_tells_of_what_would_surprise(chat, commands, words):
+    assert words in chat.type(*commands)
+
+
+def test_status_says_that_reading_is_approved(chat, project):
+    write_policy(project, extends="standard")
+    rows = {row.split()[0]: row for row in chat.type("status").splitlines() if row}
+    assert "allowed where it only reads" in rows["Bash"] and "allowed" not in rows["Edit"]
+
+
+def test_a_typed_command_settles_a_refusal_with_no_prompt_event_before_it(chat):
+    chat.type("gate Edit")
+    chat.edit()
+    status = chat.send("UserPromptExpansion", command_name="tool-guard", command_args="status").reason
+    assert status.endswith("Gated calls this session: 1 (0 approved, 1 skipped)")

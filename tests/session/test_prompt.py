@@ -135,7 +135,11 @@ def test_a_pipe_in_place_of_the_transcript_does_not_hang(project):
     [
         ("rm -rf src", "(3 files); git cannot bring back uncommitted changes in 1 file and 1 untracked file"),
         ("rm -rf docs", "(1 file)"),
-        ("git reset --hard", "; the working tree has uncommitted changes in 1 file and 1 untracked file"),
+        ("git reset --hard", "; at stake: uncommitted changes in 1 file"),
+        ("git restore src/app.py", "; at stake: uncommitted changes in 1 file"),
+        ("git restore README.md", "README.md"),
+        ("git clean -f", "; at stake: 1 untracked file"),
+        ("git clean -fdx", "; at stake: 1 untracked file; files that git ignores go too"),
     ],
 )
 def test_it_says_what_would_be_lost(chat, committed, command, ending):
@@ -150,3 +154,15 @@ def test_counting_losses_runs_nothing_that_the_repository_configures(chat, proje
     assert not (project / "ran").exists()
     subprocess.run(["git", "status"], capture_output=True)
     assert (project / "ran").exists()
+
+
+def test_a_stopped_search_names_the_secret_that_it_would_show(chat, project):
+    write_policy(project)
+    (project / ".env").write_text("API_KEY=abc\n")
+    assert line(chat.bash("grep -r API_KEY ."), "Rule") == "secret-read (built in): it exposes a secret file (.env)"
+    assert line(chat.bash("cat .env"), "Rule") == "secret-read (built in)"
+
+
+def test_a_skill_that_is_not_found_is_its_own_target(chat):
+    chat.type("gate Bash")
+    assert line(chat.call("Skill", skill="tidy"), "Target") == "tidy"

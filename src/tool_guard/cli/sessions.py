@@ -19,6 +19,7 @@ SessionOption = Annotated[
 _PREFIX = "tool-guard session"
 _RIVAL_SECONDS = 1800
 _MAX_SHOWN = 20_000
+_MAX_NAMED = 3
 
 
 def refuse_agents(command: str, hint: str = "Run it in your own terminal.") -> None:
@@ -43,7 +44,7 @@ def status(session: SessionOption = "") -> None:
     found = [_named(session)] if session else [each for _, each in live_in(str(Path.cwd()))]
     _carry_out(["status"], found[0] if found else None)
     if found[1:]:
-        print(f"Also live: {', '.join(map(_described, found[1:]))}. Choose with --session.")
+        print(f"Also live: {_listed(found[1:])}. Choose with --session.")
 
 
 def session(
@@ -149,11 +150,16 @@ def _only_live(verb: str) -> "Session | None":
     live = live_in(str(Path.cwd()))
     rivals = [each for idle, each in live if idle < live[0][0] + _RIVAL_SECONDS]
     if len(rivals) > 1:
-        names = ", ".join(map(_described, rivals))
+        names = _listed(rivals)
         raise fail(f"several sessions are live here: {names}", f"Choose one: {_PREFIX} --session ID {verb} ...")
     if not live and (verb == "grant" or discover(str(project_root()), str(Path.cwd()))):
         raise fail("no session is live in this project", "Start the agent first, or name a session with --session.")
     return rivals[0] if rivals else None
+
+
+def _listed(found: "list[Session]") -> str:
+    more = f" and {len(found) - _MAX_NAMED} more (see `{_PREFIX} list`)" if found[_MAX_NAMED:] else ""
+    return ", ".join(map(_described, found[:_MAX_NAMED])) + more
 
 
 def _described(session: "Session") -> str:

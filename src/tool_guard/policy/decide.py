@@ -19,6 +19,12 @@ _WEIGHT = STRICTNESS | {"defer": 0, "allow": 1}
 # Of two equal verdicts the more telling is shown. Below zero, a rule says nothing about this call in particular.
 _TELLING = {"default": -2, "tools.gate": -1, "broken policy": 1}
 _APPROVED = {"read-only": "it only reads", "remote-read": "it only queries", "routine": "it is routine work"}
+_BY_DEFAULT = {
+    "allow": "and the default is to allow",
+    "defer": "so the host decides",
+    "ask": "and the default is to ask",
+    "deny": "and whatever is not allowed is denied",
+}
 
 
 def decide(case: Case, layers: Sequence[Layer], granted: Collection[str]) -> Decision:
@@ -99,7 +105,7 @@ def _within(case: Case, layer: Layer, granted: Collection[str]) -> Decision:
     kind = _approved_as(left, policy.approve) if policy.approve else ""
     if kind:
         return _grant(case, layer, Decision("allow", f"approve: {kind}", layer.name, _APPROVED[kind]))
-    reason = f"{case.analysis.tool} is in no list, and the default is `{policy.default}`"
+    reason = f"no rule covers this use of {case.analysis.tool}, {_BY_DEFAULT[policy.default]}"
     decision = Decision(policy.default, "default", layer.name, reason)
     if policy.default == "deny":
         from tool_guard.policy.tiers import permitted

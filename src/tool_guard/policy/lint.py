@@ -125,17 +125,22 @@ def _too_wide(place: str, match: str) -> Iterator[Finding]:
     if len(hits) == len(ORDINARY_COMMANDS):
         yield Finding(place, f"`{match}` matches every ordinary command", "Narrow it, or list the tool under `tools`.")
         return
-    try:
-        on_purpose = Regex(f"(^|\\b|\\W)({match})($|\\b|\\W)").search
-    except RegexError:
-        return
-    accident = next((command for command in hits if not on_purpose(command)), None)
+    accident = accidental_hit(match)
     if accident is not None:
         words = re.sub(r"(\[\[:space:\]\]|\\s)[+*]?|\.\*", " ", match).strip("^()").split("|")
         runs = [" ".join(word.split()) for word in words if re.fullmatch(r"\s*\w[\w -]*", word)] or ["PROGRAM"]
         rules = ", ".join(json.dumps({"run": run}) for run in runs)
         mend = f"A `commands` rule matches the program by meaning: {rules}. Or put `\\<` and `\\>` around the word."
         yield Finding(place, f"`{match}` also matches the ordinary command `{accident}`", mend)
+
+
+def accidental_hit(match: str) -> str | None:
+    """An ordinary command that the regex matches only in the middle of a word."""
+    try:
+        on_purpose = Regex(f"(^|\\b|\\W)({match})($|\\b|\\W)").search
+    except RegexError:
+        return None
+    return next((hit for hit in filter(Regex(match).search, ORDINARY_COMMANDS) if not on_purpose(hit)), None)
 
 
 def _commands(policy: Policy) -> Iterator[Finding]:

@@ -88,16 +88,31 @@ def _is_installed_copy(folder: str) -> bool:
 
 def wiring(case: Case, effect: Effect) -> Sequence[str]:
     """Policies, and the hosts' files that start the hook."""
-    own = _own(case.site).wiring
     if _replaces_folder(effect):
         for path in case.spellings(effect):
             if f"{fold(path)}/".endswith(_WIRING_HOLDERS):
                 return (path,)
-    return _touched(case, effect, lambda path: is_wiring(path) or f"{fold(path)}/".startswith(own))
+    is_protected = _wiring_test(case)
+    if _empties_folder(effect):
+        return [path for path in case.spellings(effect) if is_protected(path)]
+    return _touched(case, effect, is_protected)
+
+
+def _wiring_test(case: Case) -> Callable[[str], bool]:
+    own = _own(case.site).wiring
+    return lambda path: is_wiring(path) or f"{fold(path)}/".startswith(own)
+
+
+def _empties_folder(effect: Effect) -> bool:
+    """As `git clean` does. That is first of all destructive, so what is inside is left to `holders`."""
+    return effect.kind == "delete" and "bulk" in effect.marks and effect.search is None
 
 
 def holders(case: Case, effect: Effect) -> Sequence[str]:
     """Folders that take a policy, the wiring or the guard along when they are moved or deleted."""
+    found = _touched(case, effect, _wiring_test(case)) if _empties_folder(effect) else ()
+    if found:
+        return found
     if effect.remote or effect.search is not None or not ("recursive" in effect.marks or "move" in effect.marks):
         return ()
     inside = [path for path in _own(case.site).named if is_within(fold(path), fold(effect.real))]

@@ -57,7 +57,7 @@ class Rules:
             hit = section.hit(case, layer, tier)
             if hit is not None:
                 decision = _decision(layer, name, tier, *hit)
-                decision.instead = "Calls that this rule does not describe are not affected by it."
+                decision.instead = "Carry on with work that this rule does not cover."
                 return decision
         unparsed = tier == "deny" and next((effect for effect in case.effects if effect.kind == "unparsed"), None)
         for name in ("commands", "paths") if unparsed else ():

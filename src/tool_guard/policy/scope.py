@@ -70,7 +70,7 @@ class Scope:
             return self._denial(layer, "scope.write", "a worktree is written outside the scope", None)
         unproved = _first_unproved(case) if case.runs_command else None
         if unproved is not None and self.shell == "read-only":
-            return self._denial(layer, "scope.shell", "the shell is read-only, and this is not proved to be", unproved)
+            return self._denial(layer, "scope.shell", "the command is not proved to be read-only", unproved)
         if unproved is not None and self.shell == "sandboxed":
             if case.tool == "powershell":
                 return self._denial(layer, "scope.shell", "PowerShell cannot run in the sandbox", unproved)

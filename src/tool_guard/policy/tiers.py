@@ -52,6 +52,10 @@ def tool_standing(case: Case, layer: Layer, granted: Collection[str]) -> tuple[s
     for effect in case.effects:
         for key in covering_tools(case, effect):
             covering = "" if key in own else policy.tier(key)
+            if covering == "deny" and effect.kind == "unparsed":
+                reason = f"its shell syntax cannot be parsed, so it might do what the denied {common_name(key)} does"
+                instead = "Write the command out in plain bash."
+                return tier, Decision("deny", "tools.deny", layer.name, reason, cause=effect, instead=instead)
             if covering == "deny":
                 return tier, _stop(layer, covering, common_name(key), "any other route to the same effect", effect)
             if covering == "gate" and stop is None and key not in granted and effect.kind != "unparsed":

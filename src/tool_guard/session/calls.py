@@ -70,7 +70,9 @@ def _confine(event: Event, call: Call, decision: Decision, guard: Guard, reply: 
 
 def _unconfined(decision: Decision) -> Decision:
     reason = "the command must run in a sandbox, and the host gives no way to put it in one"
-    return Decision("deny", decision.rule, decision.layer, reason, decision.effects, instead="Read-only commands.")
+    return Decision(
+        "deny", decision.rule, decision.layer, reason, decision.effects, instead="Use only commands that read."
+    )
 
 
 def _keep_up(event: Event, session: Session | None, guard: Guard, reply: Reply) -> None:

@@ -6,6 +6,7 @@ from functools import partial
 from tool_guard.guard import Guard
 from tool_guard.hosts.event import Event
 from tool_guard.policy.layer import PolicyError, is_glob
+from tool_guard.policy.lint import accidental_hit
 from tool_guard.policy.load import parse_policy
 from tool_guard.session import layer, summary
 from tool_guard.session.context import guard_for, session_of
@@ -101,6 +102,11 @@ def _warnings(command: Command, guard: Guard, host: str, prefix: str) -> list[st
             warnings.append(f"{tool} stays {summary.STOPPED[tier]} where the pattern does not match, too.")
     if "\\|" in (command.pattern or ""):
         warnings.append("In this regex `\\|` is a literal bar. For alternatives, write `|`.")
+    elif command.pattern and "Bash" in command.names and (accident := accidental_hit(command.pattern)):
+        warnings.append(
+            f"This regex also matches inside a word, as in `{accident}`. `\\<` and `\\>` mark a word's ends."
+        )
+    warnings += _side_effects(command, guard)
     if command.verb != "grant" and not summary.can_search(guard, host):
         warnings.append(
             f"Warning: the agent may be unable to search or list files. `{prefix} profile explore` leaves it a shell"
@@ -109,4 +115,22 @@ def _warnings(command: Command, guard: Guard, host: str, prefix: str) -> list[st
     return warnings
 
 
+def _side_effects(command: Command, guard: Guard) -> list[str]:
+    """A tool's tier holds for other routes to its effects, which a list of tools does not show."""
+    if command.verb == "grant" and "Bash" in command.names:
+        gated = [tool for tool in _COVERED if guard.tier(tool)[0] == "gate"]
+        return [f"A command that does the work of {' or '.join(gated)} still asks."] if gated else []
+    if command.verb not in summary.STOPPED or command.pattern is not None or guard.tier("Bash")[0] == "deny":
+        return []
+    return [f"That also holds for {_COVERED[tool]}." for tool in command.names if tool in _COVERED]
+
+
+_COVERED = {
+    "Read": "commands and searches that print a file's content",
+    "Edit": "commands that change, move or delete a file",
+    "Write": "commands that create or overwrite a file",
+    "Grep": "`grep` and `rg` over files",
+    "Glob": "`find` and `fd`",
+    "WebFetch": "`curl`, `wget` and the like",
+}
 _STRICTER = {"allow": ("gate", "deny"), "gate": ("deny",), "deny": ()}

@@ -88,8 +88,13 @@ def _end(event: Event, reply: Reply) -> None:
 
 
 def _command(event: Event, reply: Reply) -> None:
+    from contextlib import suppress
+
     from tool_guard.session.commands import typed
 
+    with suppress(OSError, StateError):  # the command's own answer reports these
+        if event.session and (session := sessions.load(event.session)):
+            _skip_waiting(session)
     reply.verdict, reply.reason = "deny", typed(event)
 
 

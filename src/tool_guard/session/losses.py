@@ -21,8 +21,9 @@ def uncommitted(call: Call, effects: Sequence[Effect]) -> str:
     """A clause for the end of the action, or nothing."""
     local = [effect for effect in effects if not effect.remote]
     is_here = not any(sign in str(call.input.get("command")) for sign in _ELSEWHERE) and "workdir" not in call.input
-    if is_here and any(_discards(effect) for effect in local):
-        return _clause("; the working tree has {}", call.cwd, [":/"])
+    discarding = {effect.part for effect in local if _discards(effect)}
+    if discarding:
+        return _discarded([effect for effect in local if effect.part in discarding], call.cwd) if is_here else ""
     paths = [
         effect.real
         for effect in local
@@ -41,13 +42,26 @@ def _discards(effect: Effect) -> bool:
     return is_git and effect.kind in ("destroy", "delete") and not _DISCARDING.isdisjoint(argv)
 
 
-def _clause(template: str, folder: str, paths: Sequence[str]) -> str:
+def _discarded(effects: Sequence[Effect], folder: str) -> str:
+    """`clean` takes untracked files and the others take changes: under the paths named, or in the whole tree."""
+    cleans = {"clean" in effect.part.argv for effect in effects}
+    named = [effect.real for effect in effects if effect.kind in ("write", "delete")]
+    is_whole = not named or named[_MAX_PATHS:] or not all(map(is_known, named))
+    is_whole = is_whole or any("reset" in effect.part.argv or "switch" in effect.part.argv for effect in effects)
+    paths = [":/"] if is_whole else [f":(literal){path}" for path in named]
+    options = [word for effect in effects if "clean" in effect.part.argv for word in effect.part.argv]
+    takes_ignored = any(word[:1] == "-" and word[:2] != "--" and "x" in word.lower() for word in options)
+    clause = _clause("; at stake: {}", folder, paths, False in cleans, True in cleans)
+    return clause + ("; files that git ignores go too" if takes_ignored else "")
+
+
+def _clause(template: str, folder: str, paths: Sequence[str], changes: bool = True, new_files: bool = True) -> str:
     try:
         states = [entry[:2] for entry in _status(folder, paths)]
     except (OSError, ValueError, subprocess.SubprocessError):
         return ""
-    untracked = states.count("??")
-    changed = len(states) - untracked
+    untracked = states.count("??") if new_files else 0
+    changed = len(states) - states.count("??") if changes else 0
     losses = [f"uncommitted changes in {counted(changed, 'file')}"] if changed else []
     losses += [counted(untracked, "untracked file")] if untracked else []
     return template.format(" and ".join(losses)) if losses else ""

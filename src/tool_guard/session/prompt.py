@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import os
+
 from tool_guard.display import one_line
 from tool_guard.jsontext import dumps
 from tool_guard.policy.guards import BUILT_IN
-from tool_guard.policy.wording import action, short_path
+from tool_guard.policy.naming import short_path
+from tool_guard.policy.wording import action
 from tool_guard.state.redaction import Redaction
 from tool_guard.tools import KNOWN_TOOLS, common_name
 
@@ -38,7 +41,7 @@ def approval_prompt(
     lines = [
         f"🔒 Tool Guard: requesting {_tidy(call.tool, 100)}{asker}",
         f"Action: {_action(call, decision, root, implied)}",
-        f"Target: {_target(implied or call, decision, root)}",
+        f"Target: {_target(implied if implied and decision.effects else call, decision, root)}",
         f"Why: {_why(call, transcript)}",
         f"Rule: {_rule(decision)}",
     ]
@@ -95,10 +98,13 @@ def _why(call: Call, transcript: str) -> str:
 
 def _rule(decision: Decision) -> str:
     rule = f"{_tidy(decision.rule, 100)} ({_tidy(decision.layer, 100)})"
-    # The action has said why a guard stops the call, and a tool's gate explains itself.
-    if decision.layer != BUILT_IN and not (decision.rule == "tools.gate" and decision.cause is None):
-        rule += f": {_tidy(decision.reason, 1000)}"
-    return rule
+    cause = decision.cause
+    if decision.layer == BUILT_IN:
+        # The action says why a guard stops the call, unless that is for some file inside a folder.
+        is_plain = decision.rule == "destructive" or cause is None or not os.path.isdir(cause.real)
+    else:
+        is_plain = decision.rule == "tools.gate" and cause is None
+    return rule if is_plain else f"{rule}: {_tidy(decision.reason, 1000)}"
 
 
 def _tidy(text: str, width: int = 0, focus: str = "") -> str:

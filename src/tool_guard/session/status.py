@@ -6,8 +6,8 @@ from tool_guard.display import counted, one_line
 from tool_guard.guard import Guard
 from tool_guard.policy.layer import Layer, names_any, tool_key
 from tool_guard.policy.load import load_preset
+from tool_guard.policy.naming import short_path
 from tool_guard.policy.presets import PRESETS
-from tool_guard.policy.wording import short_path
 from tool_guard.session import summary
 from tool_guard.state.sessions import Session
 
@@ -15,6 +15,7 @@ _USUAL = ("Read", "Grep", "Glob", "Edit", "Write", "NotebookEdit", "Bash", "Moni
 # Padded by hand, since the lock takes two columns.
 _LABELS = {"allow": "✓ Allow   ", "defer": "· Defer   ", "gate": "🔒 Gate   ", "deny": "✗ Deny    "}
 _COSMETIC = ("$schema", "version", "profile", "description", "extends")
+_READERS = ("read", "grep", "glob", "bash", "monitor")
 _MAX_PATTERNS = 3
 
 
@@ -73,6 +74,8 @@ def _row(guard: Guard, tool: str, counts: dict[str, int]) -> tuple[str, str]:
         notes.append("set by session; the host may still ask")
     elif allowing:
         notes.append(f"allowed by {allowing[0]}, which is not trusted")
+    elif key in _READERS and any(layer.trusted and "read-only" in layer.policy.approve for layer in guard.layers):
+        notes.append("allowed where it only reads the project; else the host decides")
     else:
         notes.append("the host decides")
     return _LABELS[tier], "; ".join(notes)

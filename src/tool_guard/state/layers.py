@@ -103,7 +103,7 @@ def read_file(path: str) -> bytes:
     except FileNotFoundError:
         is_link = os.path.islink(path) or os.path.islink(os.path.dirname(path))
         problem = "the link leads to no file" if is_link else "there is no such file"
-        mend = "Restore the file, or remove what points to it."
+        mend = "Check the path, or restore the file."
     except OSError as error:
         problem, mend = f"the file cannot be read ({error.strerror})", "Make it a file that this user can read."
     raise PolicyError(path, "", problem, mend)
