@@ -221,6 +221,7 @@ def test_status_shows_a_broken_or_untrusted_policy(chat, project):
     ("commands", "words"),
     [
         (["deny Bash --pattern rm|kill"], "also matches inside a word, as in `npm run format`"),
+        (["allow Read,Bash"], "Bash can still change files. `/tool-guard deny Edit,Write`"),
         (["deny Read"], "also holds for commands and searches that print"),
         (["gate Bash,Write", "grant Bash"], "A command that does the work of Write still asks."),
     ],

@@ -106,7 +106,7 @@ def _warnings(command: Command, guard: Guard, host: str, prefix: str) -> list[st
         warnings.append(
             f"This regex also matches inside a word, as in `{accident}`. `\\<` and `\\>` mark a word's ends."
         )
-    warnings += _side_effects(command, guard)
+    warnings += _side_effects(command, guard, prefix)
     if command.verb != "grant" and not summary.can_search(guard, host):
         warnings.append(
             f"Warning: the agent may be unable to search or list files. `{prefix} profile explore` leaves it a shell"
@@ -115,11 +115,15 @@ def _warnings(command: Command, guard: Guard, host: str, prefix: str) -> list[st
     return warnings
 
 
-def _side_effects(command: Command, guard: Guard) -> list[str]:
+def _side_effects(command: Command, guard: Guard, prefix: str) -> list[str]:
     """A tool's tier holds for other routes to its effects, which a list of tools does not show."""
     if command.verb == "grant" and "Bash" in command.names:
         gated = [tool for tool in _COVERED if guard.tier(tool)[0] == "gate"]
         return [f"A command that does the work of {' or '.join(gated)} still asks."] if gated else []
+    if command.verb == "allow" and guard.tier("Bash")[0] != "deny":
+        lists_writers = any(each.policy.tier(tool) for each in guard.layers for tool in ("edit", "write"))
+        if not lists_writers and not any(summary.scopes(guard)):
+            return [f"Bash can still change files. `{prefix} deny Edit,Write` stops commands that visibly do."]
     if command.verb not in summary.STOPPED or command.pattern is not None or guard.tier("Bash")[0] == "deny":
         return []
     return [f"That also holds for {_COVERED[tool]}." for tool in command.names if tool in _COVERED]
