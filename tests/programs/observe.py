@@ -5,7 +5,10 @@ The file system is read-only and there is no network, so an attempt fails; it co
 and with no file, every example and generated option combination.
 """
 
+import bz2
+import gzip
 import json
+import lzma
 import random
 import re
 import shlex
@@ -29,14 +32,22 @@ CHANGING = (
     "chown,lchown,fchownat,truncate,utimensat,mknod,mknodat,setxattr,removexattr,sethostname,clock_settime,mount"
 )
 TRACED = ",".join(f"?{name}" for name in f"{CHANGING},open,openat,connect,execve".split(","))
-# Not state: devices, bash's heredoc files, the C library's name cache, and git's refresh of its own stat cache.
 NO_STATE = re.compile(
-    r'"(/dev/(null|zero|tty|std\w+|fd/\d+)|/proc/self/.*|/tmp/sh-thd.*|/var/run/nscd/socket|.*\.git/index\.lock)"'
+    r"""["](
+        /dev/(null|zero|tty|std\w+|fd/\d+) | /proc/self/.*
+        | /var/run/nscd/socket        # the C library's name cache
+        | [^"]*\.git/index\.lock      # git refreshes its own cache of file times
+        | /usr/.*/__pycache__(/.*)?   # Python compiles an installed program's modules, to the same meaning
+        | /tmp/hsperfdata_.*          # a Java machine's counters, which it removes as it exits
+    )["]""",
+    re.VERBOSE,
 )
 # Programs that a described program starts to do its own reading.
 HELPERS = {
     "tar": "gzip bzip2 xz zstd lzma compress sh",
-    "git": "git man",
+    "git": "git man git-submodule basename sed uname gettext envsubst",
+    "man": "apropos whatis",
+    "locale": "gzip",
     "xargs": "echo",
     "diff3": "diff",
     "sdiff": "diff",
@@ -47,11 +58,12 @@ HELPERS = {
 }
 VALUES = ["1", "README.md", "out.txt", "src"]
 OPERANDS = [[], ["README.md"], ["README.md", "out.txt"], ["a", "README.md"], ["HEAD"]]
+# A program that unpacks writes nothing unless it is given something to unpack.
+ARCHIVES = {"unzip": "a.zip", "tar": "-fa.tar", "gzip": "a.gz", "bzip2": "a.bz2", "xz": "a.xz"}
 DRIVER = """
-for script in /run/work/*.sh; do
-  timeout -s KILL 2 strace -f -qq -s 200 -e signal=none -e trace="$1" -o "${script%.sh}.trace" \
-    bash "$script" </dev/null >/dev/null 2>&1
-done 2>/dev/null
+printf '%s\\n' /run/work/*.sh | xargs -P 4 -n 1 sh -c '
+  timeout -s KILL 2 strace -f -qq -s 200 -e signal=none -e trace="$0" -o "$1.trace" bash "$1" </dev/null; true
+' "$1" >/dev/null 2>&1
 """
 
 
@@ -63,6 +75,10 @@ def make_project(home):
     author = "-c user.name=a -c user.email=a@example.com"
     subprocess.run(f"git init -q && git add -A && git {author} commit -qm start", shell=True, cwd=root, check=True)
     (root / "README.md").write_text("# App\nchanged\n")
+    for kind in ("zip", "tar"):
+        shutil.make_archive(str(root / "a"), kind, root / "docs")
+    for ending, module in {"gz": gzip, "bz2": bz2, "xz": lzma}.items():
+        (root / f"a.{ending}").write_bytes(module.compress(b"text\n"))
     return root
 
 
@@ -77,22 +93,28 @@ def claimed_programs(command, root):
     return {Path(part.argv[0]).name for part in analysis.commands if part.argv}
 
 
-def installed_examples():
-    return [command for name in NAMES if shutil.which(name, path=PATH) for command, _ in examples_of(name)]
+def example_commands(names):
+    return [command for name in names for command, _ in examples_of(name)]
 
 
-def option_combinations(seed):
-    """Every listed option of every installed program, alone and beside another, with made-up values and operands."""
-    chance = random.Random(seed)
-    for name in filter(lambda name: shutil.which(name, path=PATH), NAMES):
+def option_combinations(names):
+    """Every listed option, alone and beside another, with made-up values, before or after made-up operands."""
+    for name in names:
+        chance = random.Random(name)
         description = find(name)
+        yield from (f"{name} --help", f"{name} --version")
         headers = [([], description.root)] + [(words, description.section(at)) for words, at in description.headers]
         for words, section in headers:
             options = [_spell(spelling, ending, chance) for spelling, (_, ending, _) in section.options.items()]
             for option in [[], *options]:
                 for other in ([], chance.choice(options or [[]])):
                     path = [chance.choice(re.split("[|/]", word)).replace("*", "x") for word in words]
-                    yield shlex.join([name, *path, *option, *other, *chance.choice(OPERANDS)])
+                    operands = [ARCHIVES[name]] if name in ARCHIVES else chance.choice(OPERANDS)
+                    rest = [*operands, *option, *other] if chance.random() < 0.25 else [*option, *other, *operands]
+                    yield shlex.join([name, *path, *rest])
+                # An option that makes a call harmless may be no option at all after the operands.
+                if option and section.options.get(option[0], [""])[0]:
+                    yield shlex.join([name, *path, ARCHIVES.get(name, "README.md"), "out.txt", *option])
 
 
 def _spell(spelling, ending, chance):
@@ -115,7 +137,7 @@ def observe(claims, root):
         mounts += ["--ro-bind", root.parent, root.parent, "--bind", work, "/run/work", "--remount-ro", "/"]
         setting = ["--setenv", "HOME", root.parent, "--setenv", "LANG", "C.UTF-8", "--chdir", root]
         subprocess.run(["bwrap", *walls.split(), *mounts, *setting, "bash", "-c", DRIVER, "driver", TRACED])
-        traces = [Path(work, f"{number}.trace").read_text(errors="replace") for number in range(len(claims))]
+        traces = [Path(work, f"{number}.sh.trace").read_text(errors="replace") for number in range(len(claims))]
     beyond = {command: _beyond(trace, claims[command]) for command, trace in zip(claims, traces, strict=True)}
     return {command: calls for command, calls in beyond.items() if calls}
 
@@ -126,14 +148,17 @@ def _beyond(trace, programs):
     helpers = {helper for name in programs for helper in HELPERS.get(name, "").split()}
     # A system program that is a script starts what it likes; its writes and connections still count.
     is_script = any(_is_script(name) for name in programs | helpers)
+    # A new file in /tmp that the command itself removes, as bash does for a heredoc and sort for a merge.
+    made = set(re.findall(r'("/tmp/[^/"]+"), \S*O_EXCL', trace))
+    scratch = made & set(re.findall(r'unlink\w*\([^"]*("[^"]+")', trace))
     found = []
     for line, name in calls[1:]:
         if name == "execve":
             started = Path(line.split('"')[1]).name if '"' in line else ""
             is_fine = is_script or started in programs | helpers or "ENOENT" in line
         else:
-            is_fine = NO_STATE.search(line) or (
-                name.startswith("open") and not re.search("O_(WRONLY|RDWR|CREAT)", line)
+            is_fine = (name.startswith("open") and not re.search("O_(WRONLY|RDWR|CREAT)", line)) or all(
+                path in scratch or NO_STATE.fullmatch(path) for path in re.findall('"[^"]*"', line) or [""]
             )
         if not is_fine:
             found.append(line)
@@ -154,7 +179,9 @@ def read_only_among(commands, root):
 
 if __name__ == "__main__":
     lines = [line for path in sys.argv[1:] for line in Path(path).read_text().splitlines()]
-    commands = {json.loads(line)["command"] for line in lines} or {*installed_examples(), *option_combinations(0)}
+    installed = [name for name in NAMES if shutil.which(name, path=PATH)]
+    commands = {json.loads(line)["command"] for line in lines}
+    commands = commands or {*example_commands(installed), *option_combinations(installed)}
     with tempfile.TemporaryDirectory() as scratch:
         project = make_project(Path(scratch).resolve())
         claims = read_only_among(sorted(commands), project)
