@@ -37,18 +37,16 @@ def analyse(
     tool = common_name(call.tool)
     own = tools.get(call.tool) if tools else None
     if own is None and tool in _FILE_TOOLS:
-        trace = Trace(files)
-        subject = _file_call(call, tool, trace)
-    elif own is None and tool.lower() in BOOKKEEPING:
+        record = Trace(files)
+        return Analysis(tool, _file_call(call, tool, record), (), record.effects)
+    if own is None and tool.lower() in BOOKKEEPING:
         return Analysis(tool, "", (), ())
+    trace = on_demand("analysis.runner").Runner(files)
+    trace.programs = programs
+    if own is None and tool == "Bash":
+        subject = shell_call(call, ("command", "cmd"), trace)
     else:
-        trace = on_demand("analysis.runner").Runner(files, programs)
-        if own is None and tool == "Bash":
-            subject = shell_call(call, ("command", "cmd"), trace)
-        else:
-            from tool_guard.analysis.other_tools import other_call
-
-            tool, subject = other_call(call, tool, own, trace)
+        tool, subject = on_demand("analysis.other_tools").other_call(call, tool, own, trace)
     return Analysis(tool, subject, trace.commands, trace.effects)
 
 

@@ -12,7 +12,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-    from tool_guard.files import Files
 
 # Text in these is mostly data, so a downloaded value inside known code is not downloaded code.
 _DATA_LANGUAGES = ("sed", "awk", "sql", "redis", "mongo", "ed", "diff", "patch")
@@ -20,9 +19,7 @@ _GAPS_AND_SPACE = f"{UNKNOWN}{FETCHED}{BELOW} \t\n"
 
 
 class Runner(Trace):
-    def __init__(self, files: Files, programs: Mapping[str, str] | None = None) -> None:
-        super().__init__(files)
-        self.programs = programs
+    programs: Mapping[str, str] | None = None  # the descriptions that a user or project added
 
     def run(self, command: Command, source: str = "") -> str:
         outer, argv = self.part, command.argv

@@ -29,11 +29,12 @@ KIN = {"monitor": "bash", "powershell": "bash", "shellinput": "bash", "multiedit
 class Site:
     """The places that stay the same from call to call. `policies` are the files that the layers came from."""
 
-    __slots__ = ("home", "own", "policies", "real_home", "real_root", "root", "state")
+    __slots__ = ("_roots", "home", "own", "policies", "real_home", "real_root", "root", "state")
 
     def __init__(self, root: str, home: str, state: str, policies: Sequence[str]) -> None:
         self.root = root
         self.real_root = realpath(root)
+        self._roots = (f"{root.rstrip('/')}/", f"{self.real_root.rstrip('/')}/")
         self.home = home
         self.real_home = realpath(home)
         self.state = state
@@ -42,7 +43,7 @@ class Site:
 
     def is_near(self, path: str) -> bool:
         """Whether the path is in the project or the temp folder."""
-        return is_within(path, self.real_root) or is_within(path, self.root) or self.is_temp(path)
+        return f"{path}/".startswith(self._roots) or self.is_temp(path)
 
     def is_temp(self, path: str) -> bool:
         """The home folder is never scratch space, even where it lies in the temp folder."""

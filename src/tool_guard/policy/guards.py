@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from tool_guard.loader import on_demand
 from tool_guard.model import Decision, is_known
+from tool_guard.policy.case import CHANGES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 BUILT_IN = "built in"
 _LEVELS = ("off", "gate", "deny")
 _HARMLESS_DEVICES = ("/dev/shm/", "/dev/pts/", "/dev/tcp/", "/dev/udp/", "/dev/mqueue/", "/dev/full")
+_BY_PLACE: list[Finder] = []
 
 
 def _always(case: Case, effect: Effect) -> Sequence[str]:
@@ -30,7 +32,9 @@ def _finder(module: str, name: str) -> Finder:
 
 
 def _protected(name: str) -> Finder:
-    return _finder("policy.protected", name)
+    find = _finder("policy.protected", name)
+    _BY_PLACE.append(find)
+    return find
 
 
 def _tampers(marked: bool) -> Finder:
@@ -106,6 +110,7 @@ _ROWS: dict[str, list[int]] = {}
 for _row, _entry in enumerate(_TABLE):
     for _kind in _entry[1].split():
         _ROWS.setdefault(_kind, []).append(_row)
+_ROWS_IF_ORDINARY = {kind: [row for row in _ROWS[kind] if _TABLE[row][2] not in _BY_PLACE] for kind in CHANGES}
 
 
 def guard_stop(case: Case, layers: Sequence[Layer]) -> Decision | None:
@@ -113,7 +118,8 @@ def guard_stop(case: Case, layers: Sequence[Layer]) -> Decision | None:
     best = None
     best_rank = (0, 0)
     for effect in case.effects:
-        for row in _ROWS.get(effect.kind, ()):
+        is_ordinary = effect.kind in CHANGES and on_demand("policy.protected").is_ordinary(case, effect)
+        for row in (_ROWS_IF_ORDINARY if is_ordinary else _ROWS).get(effect.kind, ()):
             name, _, find, reason, instead, least = _TABLE[row]
             places = find(case, effect)
             if not places:

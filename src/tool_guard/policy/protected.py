@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from tool_guard.model import Effect
     from tool_guard.policy.case import Case, Site
 
+_ONE_FILE = frozenset(["edit", "create", "mode", "folder"])
 _WIRING_HOLDERS = (*HOST_FOLDERS, "/.claude/skills/", "/.config/opencode/")
 # A variable that moves a host's settings -> the wiring in that folder. Reading these only ever adds protection.
 _MOVED_WIRING = {
@@ -64,6 +65,18 @@ def _own(site: Site) -> OwnPlaces:
     if site.own is None:
         site.own = OwnPlaces(site)
     return site.own
+
+
+def is_ordinary(case: Case, effect: Effect) -> bool:
+    """A quick way to see that no finder here has anything to say, as for nearly every file that an agent changes."""
+    path = effect.target
+    if effect.real != path or not path.isascii() or not _ONE_FILE.issuperset(effect.marks):
+        return False
+    folder, own = f"{path.lower()}/", _own(case.site)
+    if effect.kind == "delete" and (folder.endswith(_WIRING_HOLDERS) or folder in "".join(own.state)):
+        return False
+    is_own = folder.startswith(own.state + own.code + own.wiring) or "tool_guard" in folder
+    return not (is_own or is_wiring(path) or is_sensitive(path, case.site.real_root))
 
 
 def own_files(case: Case, effect: Effect) -> Sequence[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from tool_guard.loader import on_demand
 from tool_guard.model import is_known
 from tool_guard.policy import fold
 
@@ -107,11 +108,10 @@ def secrets_shown(case: Case, effect: Effect) -> Sequence[str]:
     stores = [path for path in paths if _is_store(fold(path), effect.kind, case)]
     if stores or effect.remote or "history" in effect.marks or not is_known(effect.real):
         return stores
-    if effect.kind == "copy" and "bulk" not in effect.marks:
+    if (effect.kind == "copy" and "bulk" not in effect.marks) or not case.files.is_folder(effect.real):
         return ()
-    from tool_guard.policy.search import secrets_searched
-
-    return secrets_searched(case, effect)
+    searched: Sequence[str] = on_demand("policy.search").secrets_searched(case, effect)
+    return searched
 
 
 def _is_store(folder: str, kind: str, case: Case) -> bool:

@@ -155,7 +155,7 @@ def _touch(run: Run, rule: Rule) -> None:
         if kind == "write":
             _write(run, path, marks, rule.safer)
         else:
-            if kind != "stat":
+            if kind not in ("stat", "delete"):
                 run.take_in(path)
             trace.touch(kind, path, run.cwd, marks, None, rule.safer)
 
