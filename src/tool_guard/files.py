@@ -36,18 +36,18 @@ class Files:
             return None
 
     def exists(self, path: str) -> bool:
-        return self.status(path) is not None
+        try:
+            return os.access(path, os.F_OK, follow_symlinks=False)
+        except ValueError:
+            return False
 
     def is_folder(self, path: str) -> bool:
-        return os.path.isdir(path)
+        return self.exists(path) and os.path.isdir(path)
 
     def link_target(self, path: str) -> str | None:
-        found = self.status(path)
-        if found is None or not S_ISLNK(found.st_mode):
-            return None
         try:
-            return os.readlink(path)
-        except OSError:
+            return os.readlink(path) if S_ISLNK(os.lstat(path).st_mode) else None
+        except (OSError, ValueError):
             return None
 
     def resolve(self, path: str, follow_last: bool = True) -> str:
@@ -69,15 +69,11 @@ class Files:
                 if missing:
                     missing += 1
                 elif (pending or follow_last) and links < MAX_LINKS and not real.startswith(_PER_PROCESS):
-                    try:
-                        target = os.readlink(real)
-                    except FileNotFoundError:
+                    if not self.exists(real):
                         if "./" not in f"{rest}/" and "//" not in f"{rest}/" and not links:
                             return "/".join([real, *pending[::-1]])
                         missing = 1
-                    except (OSError, ValueError):
-                        continue
-                    else:
+                    elif target := self.link_target(real):
                         links += 1
                         pending += target.split("/")[::-1]
                         real = "" if target[0] == "/" else folder

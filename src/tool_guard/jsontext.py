@@ -13,7 +13,7 @@ _ESCAPES = {code: f"\\u{code:04x}" for code in range(32)} | {10: "\\n", 34: '\\"
 
 def loads(data: bytes) -> Any:
     """Parse strict JSON. A repeated key is ambiguous, so it raises ValueError like any other fault."""
-    return from_json(data, allow_inf_nan=False, catch_duplicate_keys=True)
+    return from_json(data, allow_inf_nan=False, cache_mode="none", catch_duplicate_keys=True)
 
 
 def dumps(value: object) -> bytes:

@@ -86,7 +86,7 @@ BOOKKEEPING = frozenset(
     update_topic write_todos enter_plan_mode exit_plan_mode list_background_processes read_background_output ask_user
     update_plan report_intent update_todo read_bash stop_bash list_bash read_agent list_agents task_complete
     question sql session_store_sql fetch_copilot_cli_documentation tool_search list_agent_models wait_agent close_agent
-    request_user_input""".split()  # noqa: SIM905
+    request_user_input bashoutput killshell killbash""".split()  # noqa: SIM905
 )
 
 

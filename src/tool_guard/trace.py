@@ -158,7 +158,8 @@ class Trace:
     def _without_new_links(self, path: str, follow_last: bool) -> set[str]:
         """Where the path leads if making a link failed, or was in a branch that is not taken."""
         latest, places = self._links, set()
-        for self._links in self._earlier_links:
+        for links in self._earlier_links:
+            self._links = links
             places.add(self.resolve(path, follow_last))
         self._links = latest
         return places

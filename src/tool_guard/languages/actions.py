@@ -250,11 +250,11 @@ class Actions:
         """The text to follow when code is run from a string. Where there is none, that is recorded instead."""
         text = self.trace.text(code)
         if FETCHED in text:
-            self.add("remote-code", f"{self.language} runs what it downloaded or decoded")
+            self.add("remote-code", f"run {self.language} code that was just downloaded or decoded")
         elif isinstance(text, Content):
             self.proved = False
         elif text.strip() and not text.strip(UNKNOWN + BELOW + " \n"):
-            self.add("opaque", f"{self.language} runs code that is put together as it goes")
+            self.add("opaque", f"{self.language} code that is put together as it goes")
         else:
             return text
         return ""

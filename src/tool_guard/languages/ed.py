@@ -124,5 +124,5 @@ class _Editor:
             kind = "write" if meaning == "write" else "read"
             self.trace.touch(kind, one, self.command.cwd, () if path else ("edit",))
         if meaning == "write" and not path and not self.files:
-            self.trace.add("unknown", "the editor saves its file")
+            self.trace.add("unknown", "an editor that saves its file")
         return rest

@@ -234,7 +234,7 @@ class _Perl(Walker):
             if spelled.startswith(("|", "-|")) or spelled.endswith("|"):
                 self.start(callee, rest)
             elif not is_known(spelled[:1]):
-                self.actions.add("unknown", "Perl opens a name that may be a command")
+                self.actions.add("unknown", "Perl code that opens a name which may be a command")
                 self.actions.perform("read", "", rest)
             elif "&" not in spelled[:3]:
                 mode = "r+" if spelled.startswith("+") else "w" if spelled.startswith(">") else "r"

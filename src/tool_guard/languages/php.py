@@ -120,7 +120,7 @@ class _Php(Walker):
     def include(self, callee: Ref, arguments: list[Value]) -> Value:
         self.require(False)
         if any("://" in name for name in texts(either(arguments[:1]))):
-            self.actions.add("remote-code", "PHP includes code from a URL")
+            self.actions.add("remote-code", "run PHP code from a URL")
         return UNKNOWN
 
     def copy(self, callee: Ref, arguments: list[Value]) -> Value:

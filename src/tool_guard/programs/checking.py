@@ -23,7 +23,7 @@ _MARKS = {
     "code": {*_LANGUAGES, "words", "each"},
     "script": {*_LANGUAGES, "up"},
     "transfer": _TRANSFER,
-    "prints": {"fetched", "content", "paths"},
+    "prints": {"fetched", "content", "paths", "revision"},
     "input": {"stat", "use", "copy", "read"},
     "pathname": {"base", "folder", "real", "repository"},
 }

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 FLAG, ONE, TWO, ATTACHED, LAST = "", "=", "==", "[=]", "=!"
 _ENDINGS = (ATTACHED, LAST, TWO, ONE)
 _NEVER = 1 << 29
-_LOOKING = frozenset(["stat", "use", "read", "search", "prints", "chdir", "done", "input"])
+_LOOKING = frozenset(["stat", "use", "read", "search", "prints", "chdir", "done", "input", "set", "exists", "pathname"])
 _IDLE_WITHOUT_VALUES = frozenset([*PATH_KINDS, "exec", "code", "script", "chdir", "mode", "setting"])
 
 

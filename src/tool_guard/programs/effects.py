@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tool_guard.loader import on_demand
 from tool_guard.model import FETCHED, OTHER_KINDS, PATH_KINDS, UNKNOWN, Search, is_known
-from tool_guard.programs.options import Invocation
+from tool_guard.programs.options import REVISION, Invocation
 from tool_guard.programs.values import evaluate, holds, phrase
 from tool_guard.trace import Content, Pipe, content_of
 
@@ -244,6 +244,8 @@ def _prints(run: Run, rule: Rule) -> None:
     stdin = run.command.stdin
     if "fetched" in rule.marks:
         run.fetched = True
+    elif "revision" in rule.marks:
+        run.output = REVISION + "\n"
     elif "content" in rule.marks:
         texts = [(stdin or UNKNOWN) if path in _STDIN else _content(run, path) for path in run.terms(rule) or "-"]
         run.output = texts[0] if len(texts) == 1 else "".join(map(run.trace.text, texts))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from tool_guard.model import FETCHED, UNKNOWN
 from tool_guard.programs.description import ATTACHED, FLAG, LAST, ONE, TWO
 from tool_guard.programs.values import fits, holds
@@ -14,6 +16,8 @@ if TYPE_CHECKING:
     from tool_guard.programs.description import Description, Option, Section
     from tool_guard.programs.values import Values
 
+# A hash that git printed, or nothing if that failed. It is a gap to all but git, and no command can spell it.
+REVISION = UNKNOWN + os.urandom(6).hex()
 _SWITCHED_OFF = ("false", "no", "0", "none", "off", "f", "n")
 
 
@@ -63,6 +67,8 @@ class Invocation:
                 if option is not None and argument[0] == "-":
                     self._take(option, None)
                     continue
+                if REVISION in argument and self.words and self.description.name == "git":
+                    argument = _as_revision(argument)
                 if not argument.isascii():
                     self.unsure |= argument[0] in (UNKNOWN, FETCHED) or isinstance(argument, Split)
                 if argument[:1] == "-" and argument != "-":
@@ -245,6 +251,13 @@ class Invocation:
                     self.surplus = _deal(names, operands, values)
                 return
         self.surplus = operands
+
+
+def _as_revision(argument: str) -> str:
+    """`HEAD` in place of the hash, where the argument is neither an option nor a path without it."""
+    rest = argument.replace(REVISION, "")
+    is_range = ".." in rest and "../" not in rest and rest[0] not in "-/" and rest.isascii()
+    return argument.replace(REVISION, "HEAD") if is_range or not rest.strip("^~0123456789") else argument
 
 
 def _spelled(word: str, choices: str) -> str:

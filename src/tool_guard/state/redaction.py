@@ -67,7 +67,7 @@ class Redaction:
         return dict(items) if isinstance(value, dict) else [item for _, item in items]
 
     def _text(self, name: str, text: str) -> str:
-        is_patch = text.lstrip().startswith("*** Begin Patch")
+        is_patch = text[:200].lstrip().startswith("*** Begin Patch")
         if is_patch or name in _COMMANDS:
             if is_patch or "<<" in text or (("echo" in text or "printf" in text) and (">" in text or "tee" in text)):
                 from tool_guard.state.contents import without_contents
@@ -83,6 +83,6 @@ class Redaction:
         if len(text) > min(self._room, MAX_TEXT):
             text, self.partial = text[: min(self._room, MAX_TEXT)], True
         self._room -= len(text)
-        if masked(f"{name}=x") != f"{name}=x":
+        if not name.endswith("path") and masked(f"{name}=x") != f"{name}=x":
             return "REDACTED"
         return masked(text)

@@ -86,7 +86,7 @@ class Syntax(Walker):
         for name in texts(either(arguments[:1])):
             module = name.removeprefix("node:").replace("/", ".")
             if name.startswith(("http:", "https:", "data:")):
-                self.actions.add("remote-code", "JavaScript imports code from a URL")
+                self.actions.add("remote-code", "run JavaScript from a URL")
             elif name.endswith(".json") and name.startswith((".", "/")):
                 found.append(self.actions.touch("read", name))
                 self.require(all(map(self.actions.trace.files.exists, self.actions.absolute(name))))  # or x.json.js

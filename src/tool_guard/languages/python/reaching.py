@@ -115,7 +115,7 @@ def run_file(call: Call) -> Value:
 
 def unpickle(call: Call) -> Value:
     if gap(*call.arguments) == FETCHED:
-        call.actions.add("remote-code", "Python unpickles what it downloaded or decoded")
+        call.actions.add("remote-code", "unpickle what was just downloaded or decoded")
     return gap(*call.arguments)
 
 

@@ -60,7 +60,10 @@ class _Selection:
 
     def names(self, whole: bool = False) -> list[str]:
         finished, current, _ = self._groups[-1]
-        names: list[str | None] = [*(finished[: _MOST_PICKS + 1] if whole else ()), *(current or [None])]
+        names: list[str | None] = [
+            *(finished[: _MOST_PICKS + 1] if whole else ()),
+            *(_ANY_NAME if current is None else current),
+        ]
         return ["*"] if None in names or len(names) > _MOST_PICKS else [name for name in names if name]
 
 

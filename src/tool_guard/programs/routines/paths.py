@@ -20,7 +20,9 @@ def scratch_(run: Run, rule: Rule) -> None:
         trace.touch("write", path, run.cwd, ("create", *run.marks(rule)))
         if is_known(path):
             trace.note_scratch(path)
-        run.output = path + "\n"
+        # Where it fails it prints nothing, and `$(mktemp bad) rm x` runs rm.
+        if "XXX" in template and trace.files.is_folder(dirname(path)):
+            run.output = path + "\n"
 
 
 def pathname_(run: Run, rule: Rule) -> None:
@@ -42,7 +44,7 @@ def _derive(run: Run, how: str, path: str, suffix: str) -> str:
     if how == "folder":
         return dirname(path.rstrip("/") or "/") or "."
     place = trace.absolute(path, run.cwd)
-    if trace.remote or not is_known(place):
+    if trace.remote or not is_known(place) or not trace.files.is_folder(dirname(place)):
         return UNKNOWN
     place = trace.resolve(place)
     while how == "repository" and not trace.files.exists(f"{place}/.git"):

@@ -130,7 +130,7 @@ def run_file(language: str, path: str, command: Command, trace: Trace) -> str | 
     is_program = language in _FOLLOWED or language in _GENERAL
     trace.touch("use", path, command.cwd)
     if FETCHED in path:
-        trace.add("remote-code", "a script whose name was downloaded")
+        trace.add("remote-code", "run a script whose name was downloaded")
     if is_program:
         trace.add("run", path.rpartition("/")[2] if path[:1] == "/" else path)
     path, written = origin_of(path, command.cwd, trace)
