@@ -19,7 +19,7 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 def test_a_missing_extra_says_how_to_install_it(module, library, extra):
     code = f"import sys; sys.modules[{library!r}] = None; import tool_guard.integrations.{module}"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert f"'tool-guard[{extra}]'" in done.stderr.splitlines()[-1]
+    assert f"'.[{extra}]'" in done.stderr.splitlines()[-1]
 
 
 def test_the_note_taker_is_refused_and_saves_its_note(project):

@@ -7,7 +7,7 @@ import tool_guard
 from tests.policy.helpers import ask, guard, layer, put, verdict
 from tool_guard.files import Files
 from tool_guard.policy import case, walk
-from tool_guard.policy.format import GUARDS
+from tool_guard.policy.guards import GUARDS
 
 STOPS = {
     "sensitive-write": [

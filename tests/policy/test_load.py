@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.policy.helpers import verdict
-from tool_guard.policy.format import GUARDS, POLICY
+from tool_guard.policy.format import POLICY
+from tool_guard.policy.guards import GUARDS
 from tool_guard.policy.load import PolicyError, load_policy, load_preset, parse_policy
 from tool_guard.policy.presets import PRESETS, preset_text
 

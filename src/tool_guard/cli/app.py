@@ -62,7 +62,8 @@ def run(arguments: Sequence[str]) -> None:
             app.add_typer(command, name=name)
         else:
             passes = {"ignore_unknown_options": True, "allow_interspersed_args": False}
-            app.command(name, context_settings=passes if name in PASS_THROUGH else None)(command)
+            summary = command.__doc__.partition("\n")[0]  # or the list of commands cuts it short
+            app.command(name, short_help=summary, context_settings=passes if name in PASS_THROUGH else None)(command)
     try:
         app(list(arguments), prog_name="tool-guard")
     except OSError as error:

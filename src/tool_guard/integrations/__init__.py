@@ -10,5 +10,5 @@ def needs_extra(extra: str) -> Iterator[None]:
     try:
         yield
     except ImportError as error:
-        hint = f"this needs the `{extra}` extra: pip install --upgrade 'tool-guard[{extra}]' ({error})"
+        hint = f"this needs the `{extra}` extra: in a clone of tool-guard, run pip install '.[{extra}]' ({error})"
         raise ImportError(hint, name=error.name) from error

@@ -5,6 +5,7 @@ The loader knows these keywords: type, enum, properties, required, additionalPro
 
 from __future__ import annotations
 
+from tool_guard.policy.guards import GUARDS
 from tool_guard.policy.presets import PRESETS
 
 TYPE_CHECKING = False
@@ -14,17 +15,6 @@ if TYPE_CHECKING:
     Shape: TypeAlias = dict[str, Any]
 
 VERSION = 1
-GUARDS = {
-    "sensitive-write": "Writes to secrets, production and agent configuration, git hooks and shell start-up files.",
-    "secret-read": "Showing or copying .env files, private keys and credential stores.",
-    "destructive": "Recursive or bulk deletion, and whatever else loses work or data for good.",
-    "egress": "Sending data to another machine.",
-    "remote-code": "Running what was just downloaded or decoded.",
-    "privilege": "Gaining or handing out privileges.",
-    "publish": "Releasing a package or an image.",
-    "opaque": "A command whose name or code cannot be worked out.",
-    "self-protection": "Changing a policy, the hook's wiring or the guard itself. It cannot be switched off.",
-}
 
 
 def _text(description: str, least: int = 1) -> Shape:

@@ -73,6 +73,18 @@ def _leaves_machine(case: Case, effect: Effect) -> Sequence[str]:
 _TELL = "Tell the user which change you need, so that they can make it."
 _NAME_FILES = "Delete the files that you mean by name, or move them aside."
 _SPELL_OUT = "Write the command out in plain bash, with nothing computed."
+# The names that a policy may set, each with its description for the schema.
+GUARDS = {
+    "sensitive-write": "Writes to secrets, production and agent configuration, git hooks and shell start-up files.",
+    "secret-read": "Showing or copying .env files, private keys and credential stores.",
+    "destructive": "Recursive or bulk deletion, and whatever else loses work or data for good.",
+    "egress": "Sending data to another machine.",
+    "remote-code": "Running what was just downloaded or decoded.",
+    "privilege": "Gaining or handing out privileges.",
+    "publish": "Releasing a package or an image.",
+    "opaque": "A command whose name or code cannot be worked out.",
+    "self-protection": "Changing a policy, the hook's wiring or the guard itself. It cannot be switched off.",
+}
 # (guard, kinds of effect, finder, reason, safer way, least level). Of two hits at one level, the earlier row is shown.
 # fmt: off
 _TABLE: tuple[tuple[str, str, Finder, str, str, str], ...] = (
