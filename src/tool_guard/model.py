@@ -60,6 +60,7 @@ OTHER_KINDS = {
 MARKS = {
     "recursive": "the folder and everything in it",
     "bulk": "many files, picked by a pattern or a search",
+    "follow": "recursive: also what the links in the folder lead to",
     "create": "write: makes the path if it is missing, and leaves existing content alone",
     "folder": "write: the path is made as a folder",
     "edit": "write: changes a file that already exists",

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from tool_guard.policy.case import Case
 
 MAX_SEARCHED = 1024 * 1024
+_MAX_FOLDERS = 24
 MAX_FOUND = 20
 _SPECIAL = frozenset("\\.[]()*+?{}|^$\n")
 
@@ -30,13 +31,20 @@ def secrets_searched(case: Case, effect: Effect) -> Sequence[str]:
     if is_within(home, top) or is_within(top, f"{home}/.config") or top.startswith(f"{home}/."):
         candidates += [path for name in STORE_FILES if is_within(path := f"{home}/{name}", top)]
         folders += [path for name in STORE_FOLDERS if is_within(path := f"{home}/{name}", top)]
+    follows = "follow" in effect.marks or "bulk" in effect.marks
+    behind_links: dict[str, str] = {}
     for folder in folders:
         for current, names in listings(files, folder, effect.search, case.spend):
+            for path in [current + name for name in names] if follows else ():
+                if folder is not top or files.link_target(path):
+                    behind_links[path] = files.resolve(path)
+                    if "follow" in effect.marks and len(folders) < _MAX_FOLDERS and files.is_folder(path):
+                        folders.append(path)
             in_dot_folder = current.find("/.", len(top)) >= 0 or folder is not top
             candidates += [current + name for name in names if in_dot_folder or has_secret_name(fold(name))]
     found = []
-    for path in dict.fromkeys(candidates):
-        if is_secret(path) and shows(files, effect, path) and is_secret(path, files):
+    for path, real in [*{path: path for path in candidates}.items(), *behind_links.items()]:
+        if is_secret(real) and shows(files, effect, path) and is_secret(real, files):
             found.append(path)
             if len(found) == MAX_FOUND:
                 return [*found, top]

@@ -199,12 +199,11 @@ def _search(run: Run, rule: Rule) -> None:
     )
     kind = "use" if "names_only" in values else "read"
     run.input_kind = kind
+    kept = ("search", "recursive", "follow")[: 1 if "recursive" not in marks else 3 if "follow" in values else 2]
     for path in run.terms(rule, 1):
         if path and path not in _STDIN:
             run.take_in(path)
-            run.trace.touch(
-                kind, path, run.cwd, ("search", "recursive") if "recursive" in marks else ("search",), search
-            )
+            run.trace.touch(kind, path, run.cwd, kept, search)
 
 
 def _chdir(run: Run, rule: Rule) -> None:
