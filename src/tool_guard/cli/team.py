@@ -130,7 +130,7 @@ def replay(
         _warn(f"left out {counted(job.cut_short, 'call')} that the log holds only in part")
     if job.from_record:
         calls = counted(job.from_record, "call")
-        _warn(f"the earlier policy is gone, so {calls} were compared with the logged verdict; `--against OLD` is exact")
+        _warn(f"{calls} compared with the logged verdict, for want of the earlier policy; `--against OLD` names it")
     if as_json:
         print(json.dumps(job.to_json(examples), indent=2))
     elif job.sources:

@@ -47,6 +47,8 @@ def run_file(path: str, content: bytes, guard: Guard) -> list[Result]:
     """A result for every line that is not blank. A file with none has an error, so that it cannot pass."""
     if b"\0" in content:
         return [Result(path, 1, error="the file is not UTF-8 text. Save it as UTF-8")]
+    if content.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"["):
+        return [Result(path, 1, error="the file is a JSON list. Write one object on each line, as `jq -c '.[]'` does")]
     return list(_results(path, content, guard)) or [Result(path, 1, error=f"the file has no case, such as {_EXAMPLE}")]
 
 

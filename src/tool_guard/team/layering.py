@@ -2,11 +2,14 @@
 
 import os
 from collections.abc import Sequence
+from functools import lru_cache
 
 from tool_guard.files import is_within
 from tool_guard.guard import Guard
+from tool_guard.model import Decision
 from tool_guard.policy.layer import Layer, Policy
 from tool_guard.policy.load import load_policy
+from tool_guard.state.history import Record
 from tool_guard.state.layers import (
     POLICY_VARIABLE,
     PROJECT_POLICY,
@@ -16,6 +19,7 @@ from tool_guard.state.layers import (
     read_file,
     read_programs,
 )
+from tool_guard.team.logs import call_of
 
 _MOST_GUARDS = 256
 
@@ -61,22 +65,29 @@ def _as_trusted(layer: Layer) -> Layer:
 
 
 class Guards:
-    """One set of layers, applied to the calls of any project: a teammate's clone lies at another path."""
+    """One set of layers, applied to the calls of any project: a teammate's clone lies at another path.
+
+    `root` is the project that the layers are from, or empty for none.
+    """
 
     def __init__(self, root: str, layers: Sequence[Layer]) -> None:
         self.root = root
         self.layers = layers
-        self._made: dict[str, Guard] = {}
+        self._at = lru_cache(_MOST_GUARDS)(self._guard)
 
-    def at(self, project: str) -> Guard:
-        if project not in self._made:
-            if len(self._made) == _MOST_GUARDS:
-                self._made.clear()
-            is_here = is_within(project, self.root) or is_within(os.path.realpath(project), self.root)
-            self._made[project] = Guard([self._placed(layer, project, is_here) for layer in self.layers], project)
-        return self._made[project]
+    def judge(self, record: Record) -> Decision:
+        return self._at(record["project"], record["cwd"]).judge(call_of(record))
 
-    def _placed(self, layer: Layer, project: str, is_here: bool) -> Layer:
-        if is_here and layer.name == "project":
-            return layer
-        return Layer(layer.name, layer.policy, True, project, layer.path, programs=layer.programs)
+    def _guard(self, project: str, cwd: str) -> Guard:
+        project, cwd = project.replace("\0", ""), cwd.replace("\0", "")
+        is_here = is_within(project, self.root) or is_within(self.root, project)
+        layers = [layer if is_here and layer.name == "project" else _moved(layer, project) for layer in self.layers]
+        # A policy further down the tree binds the calls that are made there.
+        for layer in discover(cwd, cwd) if self.root and cwd != self.root and is_within(cwd, self.root) else ():
+            if layer.name == "project" and not is_within(self.root, layer.root):
+                layers.append(_moved(layer, layer.root))
+        return Guard(layers, project)
+
+
+def _moved(layer: Layer, root: str) -> Layer:
+    return Layer(layer.name, layer.policy, True, root, layer.path, layer.error, layer.programs)

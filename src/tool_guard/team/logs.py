@@ -26,9 +26,8 @@ class Merged(History):
     def records(self) -> Iterator[Record]:
         seen: set[int] = set()  # hashes take a quarter of the memory that the keys would
         for record in super().records():
-            key = hash(
-                (record["type"], record["machine"], record["id"], record["time"], record.get("outcome", 0) == "skipped")
-            )
+            kind = record["outcome"] if record["type"] == "outcome" else ""
+            key = hash((kind, record["machine"], record["id"], record["time"]))
             if key in seen:
                 self.repeated += 1
             else:

@@ -3,12 +3,13 @@
 import os
 import shlex
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import pairwise
 from typing import NamedTuple
 
 from tool_guard.analysis.calls import analyse
 from tool_guard.files import Files, is_within
-from tool_guard.model import Call, Effect, InputError, LimitError, Part, is_known
+from tool_guard.model import Analysis, Call, Effect, InputError, LimitError, Part, is_known
 from tool_guard.policy.case import CHANGES, LOOKS, ON_PATHS
 from tool_guard.policy.globs import Glob
 from tool_guard.policy.layer import PolicyError
@@ -24,8 +25,11 @@ _INTERPRETERS = frozenset(
     rscript julia java tclsh osascript expect source . npx bunx uvx""".split()  # noqa: SIM905
 )
 _TASK_RUNNERS = frozenset(
-    "make gmake just task rake gradle gradlew mvn mvnw ant sbt mix ninja tox nox invoke npm pnpm yarn".split()  # noqa: SIM905
+    "make gmake just task rake gradle gradlew mvn mvnw ant sbt mix ninja tox nox invoke npm pnpm yarn go".split()  # noqa: SIM905
 )
+_DATABASE_SHELLS = ("psql", "mysql", "mariadb", "sqlite3", "duckdb", "mongosh", "mongo", "redis-cli", "sqlcmd")
+_RUNNING_MODULES = ("code", "timeit", "pdb", "runpy", "cProfile", "profile", "trace", "asyncio", "IPython", "sqlite3")
+_PLAIN = LOOKS | {"run", "repo"}
 _PROBE = "tool-guard-probe"
 _MOST_WORDS = 30
 _NOT_LITERAL = ("*", "REDACTED", "CONTENT", "\n")
@@ -57,23 +61,27 @@ class Need(NamedTuple):
     plain: bool = False
 
 
-def needs_of(tool: str, effects: Sequence[Effect], root: str) -> dict[Need | None, list[Effect]]:
+def needs_of(call: Call, effects: Sequence[Effect], root: str) -> dict[Need | None, list[Effect]]:
     """Each need with its effects. None holds those that no narrow rule can name."""
-    if tool.startswith("mcp__"):
-        return {Need("tools", (tool,), (tool,)): list(effects)}
+    if call.tool.startswith("mcp__"):
+        return {Need("tools", (call.tool,), (call.tool,)): list(effects)}
     acting = {effect.part for effect in effects}
     by_command: dict[Part, list[Effect]] = {}
     needs: dict[Need | None, list[Effect]] = {}
     for effect in effects:
         # A rule covers what its command starts. A wrapper that does nothing itself, as `timeout`, needs none.
-        owner, part = None, effect.part
+        owner = None
+        part: Part | None = effect.part
         while part is not None:
             owner = part if part.argv and part in acting else owner
-            part = part.parent  # type: ignore[assignment]
+            part = part.parent
         if owner is None:
             needs.setdefault(_path_need(effect, root), []).append(effect)
         else:
             by_command.setdefault(owner, []).append(effect)
+    if not effects:  # a gated shell asks even about `echo`
+        with suppress(InputError, LimitError):
+            by_command = {part: [] for part in _analysed(call).commands[-1:]}
     for owner, its in by_command.items():
         needs.setdefault(_command_need(tuple(owner.argv), its), []).extend(its)
     return needs or {None: []}
@@ -94,14 +102,18 @@ def _command_need(argv: Argv, effects: Sequence[Effect]) -> Need | None:
     if not _is_literal(argv[0]) or _pattern(argv[:1]) is None:
         return None
     family = tuple(outline(argv))
-    plain = all(effect.kind in LOOKS | {"run", "repo"} and not effect.remote for effect in effects)
+    plain = all(effect.kind in _PLAIN and not effect.remote for effect in effects) and all(map(_is_literal, argv[:2]))
     if program_name(argv[0]) in _INTERPRETERS:
         return Need("commands", argv, argv[: 3 if argv[1:2] == ("-m",) else len(family) + 1])
     # `npm run build` and `git push origin` are told apart by their first operand. `pytest a.py` is not.
     first = next((word for word in argv[1:_MOST_WORDS] if word[:1] != "-" and _covers([*family, word], [argv])), "")
-    name = os.path.basename(first.partition("::")[0].rstrip("/"))
-    is_input = plain and any(effect.kind in LOOKS and os.path.basename(effect.target) == name for effect in effects)
+    is_input = plain and _file_name(first) in [_file_name(effect.target) for effect in effects if effect.kind in LOOKS]
     return Need("commands", argv, (*family, first) if first and not is_input else family, plain=plain)
+
+
+def _file_name(path: str) -> str:
+    """A test runner takes `file::test`."""
+    return os.path.basename(path.partition("::")[0].rstrip("/"))
 
 
 def narrowest(needs: Sequence[Need]) -> Rule | None:
@@ -113,10 +125,10 @@ def narrowest(needs: Sequence[Need]) -> Rule | None:
     words = _shared_words([need.words for need in needs])
     if words is None or _runs_anything(words):
         return None
-    is_family = len(words) >= len(first.family) and all(word in words for word in first.family)
-    is_bare = len(words) == 1 or all(word[:1] == "-" for word in words[1:])
-    needs_more = program_name(words[0]) in _TASK_RUNNERS or not all(need.plain for need in needs)
-    return Rule("commands", shlex.join(words)) if is_family and not (is_bare and needs_more) else None
+    runs_tasks = program_name(words[0]) in _TASK_RUNNERS
+    is_bare = all(word[:1] == "-" or (runs_tasks and word in ("run", "run-script")) for word in words[1:])
+    is_too_wide = is_bare and (runs_tasks or not all(need.plain for need in needs))
+    return None if is_too_wide or not set(first.family) <= set(words) else Rule("commands", shlex.join(words))
 
 
 def covers(rule: Rule, need: Need) -> bool:
@@ -155,24 +167,35 @@ def _covers(words: Sequence[str], commands: Sequence[Argv]) -> bool:
 
 def _runs_anything(words: Sequence[str]) -> bool:
     """Whether more arguments could make the command run other code: a rule always permits more arguments."""
-    if program_name(words[0]) in _INTERPRETERS:
-        named = words[len(outline(words)) :]
-        if not named or (named[0][:1] == "-" and not (named[0] == "-m" and named[1:])):
+    program = program_name(words[0])
+    if program in _DATABASE_SHELLS or any(
+        (option in ("-c", "-e", "--eval") and " " in value) or (option == "-m" and value in _RUNNING_MODULES)
+        for option, value in pairwise(words)
+    ):
+        return True
+    if program in _INTERPRETERS:
+        if len(words) == 1 or (words[1][:1] == "-" and not (words[1] == "-m" and words[2:])):
             return True
         if any(_covers(words, [(words[0], option, _PROBE, *words[1:])]) for option in ("-c", "-e", "-m")):
             return True
-    if any(option in ("-c", "-e", "--eval") and " " in code for option, code in pairwise(words)):
+    probes = [(*words, *tail) for tail in ([], [_PROBE], ["--", _PROBE], ["-exec", _PROBE, ";"])]
+    return any(_starts_probe(probe, program in _TASK_RUNNERS) for probe in probes if _covers(words, [probe]))
+
+
+def _starts_probe(argv: Argv, runs_tasks: bool) -> bool:
+    """A further task is the project's own code, as the first one is."""
+    try:
+        found = _analysed(Call("Bash", {"command": shlex.join(argv)}, "/"))
+    except (InputError, LimitError):
         return True
-    for tail in ([], [_PROBE], ["--", _PROBE]):
-        try:
-            found = analyse(Call("Bash", {"command": shlex.join([*words, *tail])}, "/"), Files(home_folder()))
-        except (InputError, LimitError):
-            return True
-        if any(part.argv[0] == _PROBE for part in found.commands) or any(
-            effect.kind == "opaque" or (effect.kind == "run" and _PROBE in effect.target) for effect in found.effects
-        ):
-            return True
-    return False
+    return any(part.argv[0] == _PROBE for part in found.commands) or any(
+        effect.kind == "opaque" or (effect.kind == "run" and _PROBE in effect.target and not runs_tasks)
+        for effect in found.effects
+    )
+
+
+def _analysed(call: Call) -> Analysis:
+    return analyse(call, Files(home_folder()))
 
 
 def _is_literal(word: str) -> bool:

@@ -11,7 +11,7 @@ from tool_guard.policy.guards import BUILT_IN
 from tool_guard.state.history import History, Record, subject
 from tool_guard.state.redaction import Redaction
 from tool_guard.team.layering import Guards
-from tool_guard.team.logs import call_key, call_of
+from tool_guard.team.logs import call_key
 from tool_guard.team.tally import Tally
 from tool_guard.team.transcripts import Transcript, calls_in
 
@@ -72,7 +72,7 @@ class Replay:
         copied: set[int] = set()
         for transcript in transcripts:
             for record in filter(wanted, calls_in(transcript, history)):
-                origin = record["origin"] and hash(record["origin"])
+                origin = record["origin"]
                 if origin not in copied and hash(record["id"]) not in logged:
                     cut.discard(hash(record["id"]))
                     self._add(record, transcript.host)
@@ -100,7 +100,7 @@ class Replay:
         if key not in self._judged:
             if len(self._judged) == _REMEMBERED:
                 self._judged.clear()
-            decisions = [side.at(record["project"]).judge(call_of(record)) for side in (self._before, self._after)]
+            decisions = [side.judge(record) for side in (self._before, self._after)]
             self._judged[key] = Change(*[Ruling(decision.verdict, decision.rule) for decision in decisions])
         return self._judged[key]
 
@@ -158,7 +158,7 @@ class Replay:
             if groups:
                 yield from ("", f"{title}: {counted(sum(calls.total for _, calls in groups), 'call')}")
             for (before, after), calls in groups:
-                rules = after.rule if before.rule == "no policy" else f"{after.rule} (was {before.rule})"
+                rules = after.rule if before.rule in ("no policy", after.rule) else f"{after.rule} (was {before.rule})"
                 yield f"  {before.verdict} -> {after.verdict}, {counted(calls.total, 'call')}: {rules}"
                 shown = calls.counts.most_common(examples)
                 yield from (f"  {count:>7,}  {tool}  {text}" for (tool, text), count in shown)

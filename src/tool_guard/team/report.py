@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import lru_cache
 from importlib.resources import files
-from itertools import count
 from typing import NamedTuple
 
 from jinja2 import Environment, StrictUndefined
@@ -71,7 +70,7 @@ class Summary:
         self._tables: dict[str, dict[str, Counter[str]]] = {"rule": {}, "tool": {}, "machine": {}}
         self._latest: list[tuple[str, int, Record]] = []
         self._approved: Tally[tuple[str, str]] = Tally(_MOST_KEYS)
-        for number, record in zip(count(), records):
+        for number, record in enumerate(records):
             self._add(number, record)
 
     def _add(self, number: int, record: Record) -> None:
@@ -139,7 +138,7 @@ class Summary:
             rules=self.rows("rule"),
             tools=[row for row in self.rows("tool") if row.counts["ask"]],
             machines=self.rows("machine"),
-            approved=self._approved.counts.most_common(_MOST_ROWS // 2),
+            approved=[pair for pair in self._approved.counts.most_common(_MOST_ROWS // 2) if pair[1] > 1],
             stops=[Stop(time, number, **shown) for time, number, shown in sorted(self._latest, reverse=True)],
             most_rows=_MOST_ROWS,
             skipped=skipped,

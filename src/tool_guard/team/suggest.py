@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tool_guard.display import counted, one_line
-from tool_guard.model import STRICTNESS, Decision, LimitError
+from tool_guard.model import STRICTNESS, LimitError
 from tool_guard.policy.layer import Layer, Policy
 from tool_guard.policy.load import parse_policy
 from tool_guard.programs.meaning import program_name
@@ -27,12 +27,12 @@ _CALL_FIELDS = ("tool", "input", "project", "cwd", "agent")
 
 @dataclass
 class Stop:
-    """One distinct call that was stopped. `left` says why no rule is proposed for it."""
+    """One distinct call that was stopped. No rule may make it less strict than `floor`. `left` says why it stays."""
 
     record: Record
     approved: int = 0
     refused: bool = False
-    denied: bool = False
+    floor: int = 0
     needs: list[Need] = field(default_factory=list)
     left: str = ""
 
@@ -53,7 +53,7 @@ class Advice:
         self._least = least
         self._stops = _distinct_stops(records)
         self._vetoes: dict[tuple[str, str], set[Need]] = {}
-        self._sort_out(setup.judging(own.policy), Guards(setup.root, [Layer("guards", Policy({}, {}), True, "")]))
+        self._sort_out(setup.judging(own.policy), Guards("", [Layer("guards", Policy({}, {}), True, "")]))
         self.suggestions = self._proved(self._candidates())
         self.approved = sum(stop.approved for stop in self._stops)
         self.left: Counter[str] = Counter()
@@ -105,17 +105,18 @@ class Advice:
     def _sort_out(self, current: Guards, built_in: Guards) -> None:
         """The guards are asked alone, since a policy may have switched one off or decided first."""
         for stop in self._stops:
-            now, guarded = _judge(current, stop), _judge(built_in, stop)
-            needs = needs_of(stop.record["tool"], guarded.effects, stop.record["project"])
+            now, guarded = current.judge(stop.record), built_in.judge(stop.record)
+            needs = needs_of(call_of(stop.record), guarded.effects, stop.record["project"])
             stop.needs = [need for need in needs if need]
-            stop.denied = now.verdict == "deny"
+            if now.verdict == "deny" or (stop.refused and now.verdict == "ask"):
+                stop.floor = STRICTNESS[now.verdict]
             for need in stop.needs if stop.refused else ():
                 # In `npm test && rm -rf src`, what was refused is what the guard asked about.
                 if guarded.cause is None or guarded.cause in needs[need]:
                     self._vetoes.setdefault(_shelf(need), set()).add(need)
             reasons = {
                 "a built-in guard stops the call": guarded.verdict != "defer",
-                _REFUSED: stop.refused or stop.denied,
+                _REFUSED: stop.refused or now.verdict == "deny",
                 "the policy no longer asks": now.verdict != "ask",
                 "a gate rule asks on purpose": now.rule not in ("tools.gate", "default"),
                 "the log holds only part of the call": stop.record["partial"],
@@ -159,7 +160,7 @@ class Advice:
         rules = set(chosen.values())
         open_stops = [stop for stop in self._stops if stop.approved and not stop.left]
         while True:
-            guards = self._setup.judging(parse_policy(self.policy(sorted(rules)), "the suggested policy"))
+            guards = self._judging(rules)
             found = {rule: Suggestion(rule) for rule in rules}
             spared = [
                 stop
@@ -173,11 +174,9 @@ class Advice:
                     found[rule].saved[stop.record["tool"], one_line(subject(stop.record), 120)] += stop.approved
                     found[rule].shared += stop.approved * (len(used) > 1)
             dropped = {rule for rule in rules if found[rule].saved.total() < self._least}
-            for stop in self._stops:
-                if stop.denied and _strictness(guards, stop) < STRICTNESS["deny"]:
-                    dropped |= self._lifting(rules, stop, "deny")
-                elif stop.refused and stop.left == _REFUSED and _strictness(guards, stop) < STRICTNESS["ask"]:
-                    dropped |= self._lifting(rules, stop, "ask")
+            lifted = [stop for stop in self._stops if stop.floor and _strictness(guards, stop) < stop.floor]
+            if lifted and not dropped:
+                dropped = {rule for rule in rules if self._holds_any(rules - {rule}, lifted)} or set(rules)
             if not dropped:
                 break
             rules -= dropped
@@ -186,17 +185,12 @@ class Advice:
             stop.left = "" if id(stop) in done else self._why_left(stop, chosen)
         return sorted(found.values(), key=lambda each: (-each.saved.total(), each.rule))
 
-    def _lifting(self, rules: set[Rule], stop: Stop, verdict: str) -> set[Rule]:
-        """A path rule also covers commands, so it can lift a stop whose needs it does not name."""
-        if _strictness(self._setup.judging(parse_policy(self._written, "the policy")), stop) < STRICTNESS[verdict]:
-            return set()
-        touched = repr([effect.target for effect in _judge(self._setup.judging(None), stop).effects])
-        return {
-            rule
-            for rule in rules
-            if any(covers(rule, need) for need in stop.needs)
-            or (rule.section == "paths" and f"/{rule.text.removeprefix('./').partition('*')[0]}" in touched)
-        } or rules
+    def _judging(self, rules: set[Rule]) -> Guards:
+        return self._setup.judging(parse_policy(self.policy(sorted(rules)), "the suggested policy"))
+
+    def _holds_any(self, rules: set[Rule], stops: Sequence[Stop]) -> bool:
+        guards = self._judging(rules)
+        return any(_strictness(guards, stop) >= stop.floor for stop in stops)
 
     def _why_left(self, stop: Stop, chosen: dict[Need, Rule]) -> str:
         for need in stop.needs:
@@ -233,12 +227,8 @@ def _distinct_stops(records: Iterable[Record]) -> list[Stop]:
     return list(stops.values())
 
 
-def _judge(guards: Guards, stop: Stop) -> Decision:
-    return guards.at(stop.record["project"]).judge(call_of(stop.record))
-
-
 def _strictness(guards: Guards, stop: Stop) -> int:
-    return STRICTNESS[_judge(guards, stop).verdict]
+    return STRICTNESS[guards.judge(stop.record).verdict]
 
 
 def _shelf(need: Need) -> tuple[str, str]:

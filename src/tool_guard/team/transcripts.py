@@ -72,7 +72,7 @@ def calls_in(transcript: Transcript, history: History) -> Iterator[Record]:
         yield {
             "time": time,
             "id": checksum(session, id),
-            "origin": (id, time) if id else None,
+            "origin": hash((id, time, repr(fields["input"]))) if id else None,
             "host": transcript.host,
             "project": transcript.project,
             "session": session,

@@ -1,0 +1,140 @@
+import json
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
+
+from tests.session.conversation import Conversation, bare_environment, write_policy
+from tests.team.helpers import decision, own_log
+from tool_guard.state.retention import close_log
+from tool_guard.team import export
+
+
+class Receiver(BaseHTTPRequestHandler):
+    def do_POST(self):
+        request = ExportLogsServiceRequest.FromString(self.rfile.read(int(self.headers["Content-Length"])))
+        status = self.server.answers.pop(0) if self.server.answers else 200
+        self.server.requests.append((self.path, self.headers))
+        for logs in request.resource_logs if status == 200 else ():
+            self.server.resource = values(logs.resource)
+            self.server.records += logs.scope_logs[0].log_records
+        self.send_response(status)
+        self.send_header("Content-Length", "0")
+        self.end_headers()
+
+    def log_message(self, *_):
+        pass
+
+
+def values(holder):
+    return {pair.key: pair.value.string_value for pair in holder.attributes}
+
+
+@pytest.fixture
+def collector(command, monkeypatch):
+    for name in ("ENDPOINT", "LOGS_ENDPOINT", "HEADERS", "LOGS_HEADERS", "COMPRESSION", "LOGS_COMPRESSION"):
+        monkeypatch.delenv(f"OTEL_EXPORTER_OTLP_{name}", raising=False)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with HTTPServer(("127.0.0.1", 0), Receiver) as server:
+        server.answers, server.requests, server.records = [], [], []
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        server.export = lambda *flags: command("log", "export", "--endpoint", server.url, *flags)
+        server.calls = lambda: [record.body.string_value.removeprefix("ask Bash ") for record in server.records]
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def append(*texts):
+    with own_log().open("a") as file:
+        file.write("".join(texts))
+
+
+def test_the_hooks_records_arrive_with_their_fields(collector, command, project, monkeypatch):
+    monkeypatch.setenv("OTEL_EXPORTER_OTLP_ENDPOINT", collector.url)
+    monkeypatch.setenv("OTEL_EXPORTER_OTLP_HEADERS", "x-team=web")
+    write_policy(project, extends="careful")
+    talk = Conversation(project)
+    talk.bash("API_TOKEN=hunter2 npm test")
+    talk.ran()
+    assert not collector.requests
+    assert command("log", "export").stdout == "Exported 2 records.\n"
+    asked, answered = map(values, collector.records)
+    assert [record.event_name for record in collector.records] == ["tool_guard.decision", "tool_guard.outcome"]
+    assert (asked["tool_guard.verdict"], asked["tool_guard.rule"]) == ("ask", "tools.gate")
+    assert json.loads(asked["tool_guard.input"]) == {"command": "API_TOKEN=REDACTED npm test"}
+    assert (answered["tool_guard.id"], answered["tool_guard.outcome"]) == (asked["tool_guard.id"], "approved")
+    assert collector.resource["service.name"] == "tool-guard"
+    assert [(path, headers["x-team"]) for path, headers in collector.requests] == [("/v1/logs", "web")]
+    assert collector.export().stdout == "Nothing new to export.\n"
+
+
+def test_it_resumes_across_rotation_pruning_and_a_clock_set_back(collector):
+    append(decision("a"))
+    collector.export()
+    assert collector.records[0].time_unix_nano == 1_798_884_000 * 10**9
+    append(decision("b", time="2020-01-01T00:00:00.000Z"))
+    close_log(str(own_log()), "2027-01-02T10:00:00.000Z")
+    append(decision("c", time="never"))
+    collector.export()
+    next(own_log().parent.glob("2027*")).unlink()
+    append(decision("d"))
+    collector.export()
+    assert collector.calls() == ["a", "b", "c", "d"]
+    assert collector.export("--again").stdout == "Exported 2 records.\n"
+
+
+@pytest.mark.parametrize("status", [400, 401, 301])
+def test_the_cursor_moves_only_past_what_was_accepted(collector, monkeypatch, status):
+    monkeypatch.setattr(export, "_BATCH_BYTES", 1)
+    append(*map(decision, "abc"))
+    collector.answers = [200, status]
+    done = collector.export()
+    assert done.returncode == 2
+    assert f"status {status}, after 1 record" in done.stderr
+    collector.export()
+    assert collector.calls() == ["a", "b", "c"]
+
+
+def test_a_line_being_written_waits_and_a_torn_one_is_counted(collector):
+    line = decision("b")
+    append('{"v":1,"ty\n', decision("a"), line[:50])
+    assert "skipped 1 torn or foreign line" in collector.export().stderr
+    append(line[50:])
+    assert collector.export().stderr == ""
+    assert collector.calls() == ["a", "b"]
+
+
+def test_each_collector_has_its_own_cursor(collector, command):
+    append(decision("a"))
+    collector.export()
+    command("log", "export", "--endpoint", f"{collector.url}/other")
+    assert [path for path, _ in collector.requests] == ["/v1/logs", "/other"]
+
+
+@pytest.mark.parametrize(("stored", "said"), [('{"v": 2}', "has format 2"), ("[", "is damaged")])
+def test_a_cursor_that_cannot_be_read_stops_the_export(collector, home, stored, said):
+    append(decision("a"))
+    collector.export()
+    (cursor,) = (home / ".local/state/tool-guard/export").iterdir()
+    assert json.loads(cursor.read_text())["v"] == 1
+    cursor.write_text(stored)
+    assert said in collector.export().stderr
+    assert collector.calls() == ["a"]
+    assert collector.export("--again").returncode == 0
+
+
+def test_bad_arguments(collector, command):
+    assert "no collector is named" in command("log", "export").stderr
+    assert "not an HTTP address" in command("log", "export", "--endpoint", collector.url[7:]).stderr
+    assert "none of these options" in command("log", "--since", "1h", "export", "--endpoint", collector.url).stderr
+
+
+def test_without_the_extra_it_says_what_to_install(project):
+    code = "import sys; sys.modules['opentelemetry'] = None; from tool_guard.cli.app import run; run(['log', 'export'])"
+    done = subprocess.run([sys.executable, "-c", code], env=bare_environment(), capture_output=True, text=True)
+    assert done.returncode == 2
+    assert "tool-guard[otel]" in done.stderr
