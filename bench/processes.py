@@ -1,10 +1,10 @@
 """Whole processes, from start to exit: one hook call of each guard, and our own commands."""
 
-import json
 import random
 import statistics
 import time
 
+from bench import rules
 from bench.guards import CONTENDERS, OURS, Seat
 
 HEREDOC = "".join(f"line {number} of the release notes, with a few more words\n" for number in range(100))
@@ -19,14 +19,6 @@ INPUTS = {
     "1 MB write": ("Write", {"file_path": "{ROOT}/docs/big.md", "content": HEREDOC * (2**20 // len(HEREDOC))}),
     "200 rules": SHORT,
     "session layer": SHORT,
-}
-MANY_RULES = {
-    "extends": "standard",
-    "commands": {
-        "deny": [{"run": f"{tool} task{n} --force"} for n in range(20) for tool in ("git", "helm", "npm", "kubectl")]
-    },
-    "paths": {"gate": [{"glob": f"services/s{n}/**/*.sql", "access": "write"} for n in range(60)]},
-    "patterns": {"deny": [{"tool": "Bash", "match": f"drop[[:space:]]+table[[:space:]]+t{n}\\>"} for n in range(60)]},
 }
 
 
@@ -54,25 +46,32 @@ def _call(seat, tool, given):
     return seat, seat.hook, lambda: seat.payload(tool_name=tool, tool_input=given)
 
 
-def _special_seats(ours):
-    rules, session = Seat(ours, "-rules"), Seat(ours, "-session")
-    (rules.home / ".config/tool-guard").mkdir(parents=True)
-    (rules.home / ".config/tool-guard/policy.json").write_text(json.dumps(MANY_RULES))
+def _special_seats():
+    """The seats of the inputs that need more than a guard's default settings."""
+    seats = {}
+    for contender in CONTENDERS:
+        if contender.name in rules.FILES:
+            seat = seats["200 rules", contender.name] = Seat(contender, "-rules")
+            for name, text in rules.FILES[contender.name].items():
+                (seat.home / name).parent.mkdir(parents=True, exist_ok=True)
+                (seat.home / name).write_text(text)
+            assert seat.stops("Bash", {"command": "helm task7 --force"}), contender.name
+            assert not seat.stops(*SHORT), contender.name
+    session = seats["session layer", OURS] = Seat(CONTENDERS[0], "-session")
     typed = {"expansion_type": "slash_command", "command_name": "tool-guard", "command_args": "gate Edit,WebFetch"}
     session.run(session.hook, session.payload("UserPromptExpansion", prompt="/tool-guard", **typed))
-    assert rules.stops("Bash", {"command": "helm task7 --force"})
     assert session.stops("WebFetch", {"url": "https://example.com"})
-    return {"200 rules": rules, "session layer": session}
+    return seats
 
 
 def hook_table(rounds):
     seats = {contender.name: Seat(contender) for contender in CONTENDERS}
     assert all(seat.stops("Bash", {"command": "rm -rf ~"}) for seat in seats.values()), "a guard is not live"
-    special = _special_seats(seats[OURS].contender)
+    special = _special_seats()
     jobs = {"bare": _bare(seats[OURS])}
     for label, call in INPUTS.items():
         for name, seat in seats.items():
-            jobs[label, name] = _call(special.get(label, seat) if name == OURS else seat, *call)
+            jobs[label, name] = _call(special.get((label, name), seat), *call)
     found = medians(jobs, rounds)
     yield ["Hook call, ms", *seats, f"x bare ({found['bare']:.1f} ms)", "x faster than the fastest peer"]
     for label in INPUTS:

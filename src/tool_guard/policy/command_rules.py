@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tool_guard.model import is_known
 from tool_guard.policy.layer import TIERS, PolicyError
-from tool_guard.programs.meaning import Pattern, program_name
+from tool_guard.programs.meaning import Pattern, program_name, read
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,8 +32,10 @@ class CommandRules:
 
     def hit(self, case: Case, layer: Layer, tier: str) -> tuple[Entry, Effect | None] | None:
         for part in case.analysis.commands if self._by_program[tier] else ():
-            for pattern, entry in self._candidates(tier, part.argv):
-                if pattern.may_match(part.argv if is_known(part.argv[0]) else [pattern.program, *part.argv[1:]]):
+            candidates = self._candidates(tier, part.argv)
+            reading = read(part.argv) if candidates and is_known(part.argv[0]) else None
+            for pattern, entry in candidates:
+                if pattern.may_match(part.argv if reading else [pattern.program, *part.argv[1:]], reading):
                     return entry, next((effect for effect in case.effects if effect.part is part), None)
         return None
 

@@ -63,6 +63,8 @@ def _fault(value: Any, shape: Shape) -> tuple[list[str | int], Any, Shape] | Non
             inner = properties.get(step, others)
             if not inner:
                 return [], value, shape
+            if type(item) is str and item and inner.get("type") == "string" and "enum" not in inner:
+                continue  # as most values of a long policy are
             fault = _fault(item, inner)
             if fault is not None:
                 fault[0].insert(0, step)

@@ -26,20 +26,20 @@ def program_name(typed: str) -> str:
 
 def outline(argv: Sequence[str]) -> list[str]:
     """The program and its subcommands."""
-    return [argv[0], *_read(argv).values.get("subcommand", ())]
+    return [argv[0], *read(argv).values.get("subcommand", ())]
 
 
-def _read(argv: Sequence[str]) -> Invocation:
+def read(argv: Sequence[str]) -> Invocation:
     description = find(argv[0].rpartition("/")[2]) or _UNDESCRIBED
     if description.root.like:
-        return _read([*description.root.like, *argv[1:]])
+        return read([*description.root.like, *argv[1:]])
     return Invocation(description, argv[1:])
 
 
 def _words(invocation: Invocation) -> list[str]:
     """Subcommands and operands. `docker container rm` is spelled as `docker rm`, the first form in its header."""
-    words, (header, section) = invocation.words, invocation.header
-    first = next((other for other, number in invocation.description.headers if number == section), header)
+    words, header = invocation.words, invocation.header[0]
+    first = next(iter(invocation.same_headers()), header)
     if first is not header:
         spelled = [choice.partition("/")[0] for choice in first]
         words = [*spelled[:-1], words[-1]] if "|" in first[-1] or "*" in first[-1] else spelled
@@ -52,7 +52,7 @@ class Pattern:
     __slots__ = ("_argv", "_meaning", "program")
 
     def __init__(self, run: str) -> None:
-        if any(letter in run for letter in "'\"\\"):
+        if "'" in run or '"' in run or "\\" in run:
             import shlex
 
             self._argv = shlex.split(run)
@@ -69,14 +69,29 @@ class Pattern:
 
     def _wanted(self) -> Invocation:
         if self._meaning is None:
-            self._meaning = _read(self._argv)
+            self._meaning = read(self._argv)
         return self._meaning
 
-    def may_match(self, argv: Sequence[str]) -> bool:
-        """For restrictions: case is ignored, and a gap could be whatever the rule asks for."""
+    def _names_another_subcommand(self, found: Invocation) -> bool:
+        """Spares reading the many rules that are about other subcommands of the same program."""
+        first = "".join(self._argv[1:2]).lower()
+        if not (found.words and first.isalnum()) or found.unlisted or "group" in found.values:
+            return False
+        if found.description.name != self.program or first == found.values["subcommand"][0].lower():
+            return False
+        return not any(first in words[0].lower() or "*" in words[0] for words in found.same_headers())
+
+    def may_match(self, argv: Sequence[str], reading: Invocation | None = None) -> bool:
+        """For restrictions: case is ignored, and a gap could be whatever the rule asks for.
+
+        `reading` is `read(argv)`, for a caller that tries many rules.
+        """
         if program_name(argv[0]) != self.program:
             return False
-        wanted, found = self._wanted(), _read(argv)
+        found = reading or read(argv)
+        if self._names_another_subcommand(found):
+            return False
+        wanted = self._wanted()
         if not (found.unsure or all(_may_have(found, spelling, value, wanted) for spelling, value in wanted.given)):
             return False
         words = [*wanted.words, *wanted.operands]
@@ -94,7 +109,7 @@ class Pattern:
                 return False
         elif program_name(typed) != self.program or ("/" in typed and typed.rpartition("/")[0] not in SYSTEM_FOLDERS):
             return False
-        wanted, found = self._wanted(), _read(argv)
+        wanted, found = self._wanted(), read(argv)
         if not all(entry in found.given for entry in wanted.given) or _starts_something_else(found, wanted):
             return False
         words, given = _words(wanted), _words(found)

@@ -36,6 +36,7 @@ class Invocation:
     unsure = False
     doubtful_start = False  # the first operand may be the value of an unlisted option
     doubtful_subcommand = False  # and so may a subcommand
+    _forms: list[list[str]] | None = None
     _separator = -1
     _open_at = -1
 
@@ -55,6 +56,12 @@ class Invocation:
             self._pending = list(arguments[::-1])
             self._read()
             self._name_operands()
+
+    def same_headers(self) -> list[list[str]]:
+        """Every form of the subcommand that was given."""
+        if self._forms is None:
+            self._forms = [words for words, number in self.description.headers if number == self.header[1]]
+        return self._forms
 
     def _read(self) -> None:
         pending = self._pending

@@ -89,8 +89,9 @@ def parse(pattern: str) -> Branches:
         raise RegexError("has a `(` that is never closed", "Close it, or write `\\(` for the character.")
     if ("{" in pattern or len(pattern) > MAX_SIZE // 10) and _size(branches, 1) > MAX_SIZE:
         raise RegexError("is too large", "Lower its counts, or split it into several rules.")
-    if "\\<" in pattern or "\\>" in pattern:
+    if "\\<" in pattern:
         _check_edges(branches, -1, False)
+    if "\\>" in pattern:
         _check_edges(branches, 1, False)
     return branches
 
@@ -155,6 +156,10 @@ def _interval(pattern: str, position: int, branch: list[Item]) -> int:
 
 
 def _bracket(pattern: str, position: int, branch: list[Item]) -> int:
+    name, closed, _ = pattern[position + 2 : position + 11].partition(":]]")
+    if closed and name in CLASSES and pattern[position : position + 2] == "[:":  # one class alone, as most are
+        branch.append((SET, False, "", (name,)))
+        return position + len(name) + 5
     negated = pattern.startswith("^", position)
     start = position = position + negated
     letters, classes = "", []
