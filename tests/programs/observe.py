@@ -46,7 +46,10 @@ NO_STATE = re.compile(
 HELPERS = {
     "tar": "gzip bzip2 xz zstd lzma compress sh",
     "git": "git man git-submodule basename sed uname gettext envsubst",
-    "man": "apropos whatis",
+    "man": "apropos whatis preconv tbl nroff groff troff grotty col locale",
+    "gdb": "iconv",
+    "bash": "id",  # from /etc/profile, in a login shell
+    "sh": "id",
     "locale": "gzip",
     "xargs": "echo",
     "diff3": "diff",
@@ -62,7 +65,8 @@ OPERANDS = [[], ["README.md"], ["README.md", "out.txt"], ["a", "README.md"], ["H
 ARCHIVES = {"unzip": "a.zip", "tar": "-fa.tar", "gzip": "a.gz", "bzip2": "a.bz2", "xz": "a.xz"}
 DRIVER = """
 printf '%s\\n' /run/work/*.sh | xargs -P 4 -n 1 sh -c '
-  timeout -s KILL 2 strace -f -qq -s 200 -e signal=none -e trace="$0" -o "$1.trace" bash "$1" </dev/null; true
+  timeout -s KILL 2 strace -f -qq -s 200 -e signal=none -e trace="$0" -o "$1.trace" \
+    bash -c "$(cat "$1")" </dev/null; true
 ' "$1" >/dev/null 2>&1
 """
 
@@ -151,6 +155,10 @@ def _beyond(trace, programs):
     # A new file in /tmp that the command itself removes, as bash does for a heredoc and sort for a merge.
     made = set(re.findall(r'("/tmp/[^/"]+"), \S*O_EXCL', trace))
     scratch = made & set(re.findall(r'unlink\w*\([^"]*("[^"]+")', trace))
+    if "/tmp/hsperfdata_" in trace:  # the counters are opened from inside that folder, by process id
+        scratch.update(re.findall(r'"\d+"', trace))
+    if "pidof" in programs:  # with no terminal, its error messages go to the system log
+        scratch.add('"/dev/log"')
     found = []
     for line, name in calls[1:]:
         if name == "execve":
