@@ -137,4 +137,4 @@ def test_without_the_extra_it_says_what_to_install(project):
     code = "import sys; sys.modules['opentelemetry'] = None; from tool_guard.cli.app import run; run(['log', 'export'])"
     done = subprocess.run([sys.executable, "-c", code], env=bare_environment(), capture_output=True, text=True)
     assert done.returncode == 2
-    assert "tool-guard[otel]" in done.stderr
+    assert "pip install '.[otel]'" in done.stderr

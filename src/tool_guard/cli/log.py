@@ -87,7 +87,7 @@ def export(
         from tool_guard.team.export import Export
     except ImportError as error:
         raise fail(
-            f"this needs the `otel` extra ({error})", "Install tool-guard again, as `tool-guard[otel]`."
+            f"this needs the `otel` extra ({error})", "In a clone of tool-guard, run pip install '.[otel]'."
         ) from None
     try:
         job = Export(endpoint, again)
