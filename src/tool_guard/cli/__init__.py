@@ -1,1 +1,4 @@
 """The command line: one module for each group of commands."""
+
+# For a command whose words are meant for something else, options included.
+PASS_THROUGH = {"ignore_unknown_options": True, "allow_interspersed_args": False}

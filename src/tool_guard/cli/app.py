@@ -1,16 +1,18 @@
 """The table of commands. Only the module of the command that was asked for is imported."""
 
+import io
 import sys
 from collections.abc import Sequence
+from difflib import get_close_matches
 from importlib import import_module
-from typing import Annotated
 
-import typer
+import click
 
 from tool_guard import __version__
 from tool_guard.cli.errors import fail
+from tool_guard.display import one_line
 
-# Command -> its module. The module holds a function of the command's name, or a Typer group of that name.
+# Command -> its module. The module holds a Click command of that name.
 COMMANDS = {
     "init": "setup",
     "install": "setup",
@@ -32,21 +34,25 @@ COMMANDS = {
     "run": "confine",
     "mcp-proxy": "confine",
 }
-# These take words that are meant for something else, options included.
-PASS_THROUGH = ("session", "run", "mcp-proxy")
 
 
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        print(f"tool-guard {__version__}")
-        raise typer.Exit
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            close = "".join(f" Did you mean `{name}`?" for name in get_close_matches(cmd_name, COMMANDS, 1))
+            ctx.fail(f"`{one_line(cmd_name)}` is not a command.{close}")
+        module = import_module(f"tool_guard.cli.{COMMANDS[cmd_name]}")
+        command: click.Command = getattr(module, cmd_name.replace("-", "_"))
+        command.short_help = (command.help or "").partition("\n")[0]  # or the list of commands cuts it short
+        return command
 
 
-def _root(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit.")
-    ] = False,
-) -> None:
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, message="%(prog)s %(version)s")
+def _root() -> None:
     """Decide allow, ask or deny for every tool call of an AI coding agent.
 
     Start with `tool-guard init` in a project.
@@ -54,18 +60,10 @@ def _root(
 
 
 def run(arguments: Sequence[str]) -> None:
-    app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
-    app.callback()(_root)
-    for name in arguments[:1] if arguments and arguments[0] in COMMANDS else COMMANDS:
-        command = getattr(import_module(f"tool_guard.cli.{COMMANDS[name]}"), name.replace("-", "_"))
-        if isinstance(command, typer.Typer):
-            app.add_typer(command, name=name)
-        else:
-            passes = {"ignore_unknown_options": True, "allow_interspersed_args": False}
-            summary = command.__doc__.partition("\n")[0]  # or the list of commands cuts it short
-            app.command(name, short_help=summary, context_settings=passes if name in PASS_THROUGH else None)(command)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app(list(arguments), prog_name="tool-guard")
+        _root(list(arguments), prog_name="tool-guard")
     except OSError as error:
         sys.exit(fail(f"{error.strerror}: {error.filename}" if error.filename else str(error)).exit_code)
     except Exception as error:

@@ -2,12 +2,14 @@
 
 import os
 import sys
-from typing import TYPE_CHECKING, Annotated, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
+from click.exceptions import Exit
 
 from tool_guard import jsontext
-from tool_guard.cli.choosing import PolicyOption, ProfileOption, chosen_guard
+from tool_guard.cli.choosing import chosen_guard, policy_option, profile_option
 from tool_guard.cli.errors import fail
 from tool_guard.display import one_line
 from tool_guard.model import MAX_PAYLOAD, Decision, Part
@@ -20,21 +22,30 @@ _MOST_EFFECTS = 60
 _SOURCE_WIDTH = 44
 
 
+@click.command()
+@click.argument("command", required=False)
+@click.option("--tool", metavar="NAME", help="Judge a call of this tool.")
+@click.option("--input", metavar="JSON", help="That call's input.")
+@click.option("--agent", metavar="TYPE", help="As a sub-agent of this type.")
+@profile_option
+@policy_option
+@click.option("--json", "as_json", is_flag=True, help="Print the decision as JSON.")
+@click.option("--batch", is_flag=True, help="Judge JSON Lines (tool, input, agent) from standard input.")
 def check(
-    command: Annotated[str | None, typer.Argument(help="A shell command, in quotes.", show_default=False)] = None,
-    tool: Annotated[str | None, typer.Option(metavar="NAME", help="Judge a call of this tool.")] = None,
-    input: Annotated[str | None, typer.Option(metavar="JSON", help="That call's input.")] = None,
-    agent: Annotated[str | None, typer.Option(metavar="TYPE", help="As a sub-agent of this type.")] = None,
-    profile: ProfileOption = None,
-    policy: PolicyOption = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the decision as JSON.")] = False,
-    batch: Annotated[
-        bool, typer.Option("--batch", help="Judge JSON Lines (tool, input, agent) from standard input.")
-    ] = False,
+    command: str | None,
+    tool: str | None,
+    input: str | None,
+    agent: str | None,
+    profile: str | None,
+    policy: Path | None,
+    as_json: bool,
+    batch: bool,
 ) -> None:
     """Show the verdict, rule and effects of a call, running nothing.
 
     Exits 0 for allow or defer, 1 for ask or deny, and 2 for an error.
+
+    COMMAND: A shell command, in quotes.
     """
     if batch:
         if not (command is None and tool is None and input is None):
@@ -50,7 +61,7 @@ def check(
         _explain(decision, guard.root)
     if decision.rule in ("bad input", "internal error"):
         raise fail(decision.reason)
-    raise typer.Exit(decision.verdict in ("ask", "deny"))
+    raise Exit(1 if decision.verdict in ("ask", "deny") else 0)
 
 
 def _input(command: str | None, tool: str | None, text: str | None) -> Any:
@@ -87,25 +98,25 @@ def _check_lines(guard: "Guard", agent: str | None) -> None:
 def _explain(decision: Decision, root: str) -> None:
     from tool_guard.policy.wording import phrase
 
-    verdict = typer.style(decision.verdict, fg=_COLOURS[decision.verdict], bold=True)
-    typer.echo(f"{verdict}: {one_line(decision.reason)}")
-    typer.echo(f"Rule: {one_line(decision.rule)} ({one_line(decision.layer)})")
+    verdict = click.style(decision.verdict, fg=_COLOURS[decision.verdict], bold=True)
+    click.echo(f"{verdict}: {one_line(decision.reason)}")
+    click.echo(f"Rule: {one_line(decision.rule)} ({one_line(decision.layer)})")
     if decision.instead:
-        typer.echo(f"Instead: {one_line(decision.instead)}")
+        click.echo(f"Instead: {one_line(decision.instead)}")
     if decision.sandbox is not None:
-        typer.echo(f"Sandbox: only {one_line(', '.join(decision.sandbox)) or 'a private /tmp'} is writable")
+        click.echo(f"Sandbox: only {one_line(', '.join(decision.sandbox)) or 'a private /tmp'} is writable")
     if decision.rule == "no policy":
-        typer.echo("Run `tool-guard init` to write one, or try a preset with `--profile standard`.")
+        click.echo("Run `tool-guard init` to write one, or try a preset with `--profile standard`.")
     shown = list(decision.effects[:_MOST_EFFECTS])
     if decision.cause is not None and decision.cause not in shown:
         shown.append(decision.cause)
-    typer.echo("Effects:" if shown else "Effects: none")
+    click.echo("Effects:" if shown else "Effects: none")
     sources = [one_line(effect.part.source, _SOURCE_WIDTH) for effect in shown]
     width = max(map(len, sources), default=0)
     previous: Part | None = None
     for effect, source in zip(shown, sources, strict=True):
         pointer = ">" if effect is decision.cause else " "
-        typer.echo(f" {pointer} {'' if effect.part is previous else source:{width}}  {phrase(effect, root)}")
+        click.echo(f" {pointer} {'' if effect.part is previous else source:{width}}  {phrase(effect, root)}")
         previous = effect.part
     if len(decision.effects) > len(shown):
-        typer.echo(f"   and {len(decision.effects) - len(shown):,} more; `--json` lists them all")
+        click.echo(f"   and {len(decision.effects) - len(shown):,} more; `--json` lists them all")

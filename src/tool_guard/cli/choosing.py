@@ -1,17 +1,19 @@
 """The options by which a command is told which policy to judge with."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from tool_guard.cli.errors import fail
 
 if TYPE_CHECKING:
     from tool_guard.guard import Guard
 
-ProfileOption = Annotated[str | None, typer.Option(metavar="PRESET", help="Judge with this preset alone.")]
-PolicyOption = Annotated[Path | None, typer.Option(metavar="FILE", help="Judge with this policy alone, trusted.")]
+profile_option = click.option("--profile", metavar="PRESET", help="Judge with this preset alone.")
+policy_option = click.option(
+    "--policy", type=click.Path(path_type=Path), metavar="FILE", help="Judge with this policy alone, trusted."
+)
 
 
 def project_root() -> Path:

@@ -4,23 +4,32 @@ import os
 import re
 import shutil
 import sys
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
+from click.exceptions import Exit
 
+from tool_guard.cli import PASS_THROUGH
 from tool_guard.cli.choosing import chosen_guard, project_root
 from tool_guard.cli.errors import fail
 
 
-def run(
-    command: Annotated[list[str], typer.Argument(metavar="-- COMMAND...", help="The program and its arguments.")],
-    write: Annotated[
-        list[Path] | None,
-        typer.Option("--write", "-w", metavar="DIR", help="A folder that the command may write. Repeat for more."),
-    ] = None,
-) -> None:
-    """Run a command in the sandbox: no writes but where named, no secrets, no network."""
+@click.command(context_settings=PASS_THROUGH)
+@click.argument("command", nargs=-1, required=True, metavar="-- COMMAND...")
+@click.option(
+    "--write",
+    "-w",
+    multiple=True,
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    help="A folder that the command may write. Repeat for more.",
+)
+def run(command: Sequence[str], write: Sequence[Path]) -> None:
+    """Run a command in the sandbox: no writes but where named, no secrets, no network.
+
+    COMMAND: The program and its arguments.
+    """
     from tool_guard.sandbox import bubblewrap, running
 
     if command[0].startswith("-"):
@@ -34,21 +43,22 @@ def run(
         status = running.run(["/bin/sh", "-c", 'exec "$@"', "tool-guard", *command], writable, guard.root, policies)
     except bubblewrap.SandboxUnavailable as error:
         raise fail(f"the command did not run: {error}") from None
-    raise typer.Exit(status)
+    raise Exit(status)
 
 
-def mcp_proxy(
-    server: Annotated[list[str], typer.Argument(metavar="-- SERVER...", help="The command that starts the server.")],
-    name: Annotated[
-        str | None,
-        typer.Option(help="Policies know the server's tools as mcp__NAME__TOOL. Default: from the command."),
-    ] = None,
-    project: Annotated[
-        Path | None,
-        typer.Option(exists=True, file_okay=False, help="The project whose policy applies. Default: the one here."),
-    ] = None,
-) -> None:
-    """Guard an MCP server for any client, over standard input and output."""
+@click.command(context_settings=PASS_THROUGH)
+@click.argument("server", nargs=-1, required=True, metavar="-- SERVER...")
+@click.option("--name", help="Policies know the server's tools as mcp__NAME__TOOL. Default: from the command.")
+@click.option(
+    "--project",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="The project whose policy applies. Default: the one here.",
+)
+def mcp_proxy(server: Sequence[str], name: str | None, project: Path | None) -> None:
+    """Guard an MCP server for any client, over standard input and output.
+
+    SERVER: The command that starts the server.
+    """
     if server[0].startswith("-"):
         raise fail(f"`{server[0]}` is not an option of `mcp-proxy`", "Usage: tool-guard mcp-proxy -- SERVER...")
     if name is not None and not re.fullmatch(r"[A-Za-z0-9.-]+(_[A-Za-z0-9.-]+)*", name):
@@ -63,4 +73,4 @@ def mcp_proxy(
     gate = Gate(name or server_name(server), os.path.abspath(project or project_root()), server)
     policies = ", ".join(layer.path for layer in gate.guard().layers) or "no policy, so every call passes for now"
     print(f"tool-guard: judging mcp__{gate.name}__* under {policies}", file=sys.stderr)
-    raise typer.Exit(serve(server, gate))
+    raise Exit(serve(server, gate))

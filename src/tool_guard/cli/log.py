@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from tool_guard.cli.errors import fail
 from tool_guard.display import counted, one_line
@@ -18,34 +18,48 @@ from tool_guard.display import counted, one_line
 if TYPE_CHECKING:
     from tool_guard.state.history import History, Record
 
-log = typer.Typer(invoke_without_command=True, rich_markup_mode=None)
-
-FilesOption = Annotated[
-    list[Path] | None,
-    typer.Option("--file", metavar="PATH", help="Read this log file or folder, not your own. May be repeated."),
-]
-SinceOption = Annotated[
-    str, typer.Option(metavar="TIME", help="From this time: 30m, 2h, 7d, 4w, or an ISO date or time.")
-]
-UntilOption = Annotated[str, typer.Option(metavar="TIME", help="Before this time.")]
-ProjectOption = Annotated[Path | None, typer.Option(metavar="DIR", help="Only projects at or under this folder.")]
+files_option = click.option(
+    "--file",
+    "files",
+    multiple=True,
+    type=click.Path(path_type=Path),
+    metavar="PATH",
+    help="Read this log file or folder, not your own. May be repeated.",
+)
+since_option = click.option(
+    "--since", default="", metavar="TIME", help="From this time: 30m, 2h, 7d, 4w, or an ISO date or time."
+)
+until_option = click.option("--until", default="", metavar="TIME", help="Before this time.")
+project_option = click.option(
+    "--project", type=click.Path(path_type=Path), metavar="DIR", help="Only projects at or under this folder."
+)
 
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 _PROGRESS_FROM = 4 * 1024 * 1024
 
 
-@log.callback()
-def list_decisions(
-    context: typer.Context,
-    since: SinceOption = "",
-    until: UntilOption = "",
-    project: ProjectOption = None,
-    session: Annotated[str, typer.Option(metavar="ID", help="Only this session. The start of its id is enough.")] = "",
-    tool: Annotated[str, typer.Option(metavar="NAMES", help="Only these tools: names or globs, with commas.")] = "",
-    verdict: Annotated[str, typer.Option(metavar="NAMES", help="Only these of allow, defer, ask and deny.")] = "",
-    last: Annotated[int | None, typer.Option("--last", "-n", min=1, metavar="N", help="Only the last N.")] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON Lines: each decision with its outcome.")] = False,
-    files: FilesOption = None,
+@click.group(invoke_without_command=True)
+@since_option
+@until_option
+@project_option
+@click.option("--session", default="", metavar="ID", help="Only this session. The start of its id is enough.")
+@click.option("--tool", default="", metavar="NAMES", help="Only these tools: names or globs, with commas.")
+@click.option("--verdict", default="", metavar="NAMES", help="Only these of allow, defer, ask and deny.")
+@click.option("--last", "-n", type=click.IntRange(1), metavar="N", help="Only the last N.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON Lines: each decision with its outcome.")
+@files_option
+@click.pass_context
+def log(
+    context: click.Context,
+    since: str,
+    until: str,
+    project: Path | None,
+    session: str,
+    tool: str,
+    verdict: str,
+    last: int | None,
+    as_json: bool,
+    files: Sequence[Path],
 ) -> None:
     """List decisions, oldest first, with what became of each call."""
     from tool_guard.state.history import History, log_files, subject
@@ -74,12 +88,14 @@ def list_decisions(
 
 
 @log.command()
-def export(
-    endpoint: Annotated[
-        str, typer.Option(metavar="URL", help="The collector's OTLP/HTTP address, if OTEL_* variables do not give it.")
-    ] = "",
-    again: Annotated[bool, typer.Option("--again", help="Send everything, also what was sent before.")] = False,
-) -> None:
+@click.option(
+    "--endpoint",
+    default="",
+    metavar="URL",
+    help="The collector's OTLP/HTTP address, if OTEL_* variables do not give it.",
+)
+@click.option("--again", is_flag=True, help="Send everything, also what was sent before.")
+def export(endpoint: str, again: bool) -> None:
     """Send new records to an OpenTelemetry collector, resuming where the last export stopped."""
     from tool_guard.team.cursor import ExportError
 

@@ -2,9 +2,10 @@
 
 import os
 import sys
-from typing import Annotated
+from collections.abc import Sequence
 
-import typer
+import click
+from click.exceptions import Exit
 
 from tool_guard.cli.errors import fail
 from tool_guard.display import counted, one_line
@@ -12,12 +13,15 @@ from tool_guard.display import counted, one_line
 _NO_POLICY = ("no policy was found here or in a folder above", "Write one with `tool-guard init`.")
 
 
-def trust(
-    file: Annotated[str | None, typer.Argument(help="A policy file. The nearest project policy when absent.")] = None,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask for confirmation.")] = False,
-    revoke: Annotated[bool, typer.Option("--revoke", help="Withdraw the trust.")] = False,
-) -> None:
-    """Show what a project's policy grants, and accept that exact content at that place."""
+@click.command()
+@click.argument("file", required=False)
+@click.option("--yes", "-y", is_flag=True, help="Do not ask for confirmation.")
+@click.option("--revoke", is_flag=True, help="Withdraw the trust.")
+def trust(file: str | None, yes: bool, revoke: bool) -> None:
+    """Show what a project's policy grants, and accept that exact content at that place.
+
+    FILE: A policy file. The nearest project policy when absent.
+    """
     from tool_guard.cli.sessions import refuse_agents
     from tool_guard.policy.load import PolicyError, load_policy
     from tool_guard.policy.summary import grants
@@ -49,7 +53,7 @@ def trust(
         _say(f"  - {grant}")
     if not yes and not _confirmed():
         _say("Nothing was changed.")
-        raise typer.Exit(1)
+        raise Exit(1)
     try:
         records.accept(path, content, programs)
     except OSError as error:
@@ -61,17 +65,20 @@ def trust(
 def _confirmed() -> bool:
     """A script that runs `trust` has asked for it already, unless it pipes in a refusal."""
     if sys.stdin.isatty():
-        return typer.confirm("Trust it?")
+        return click.confirm("Trust it?")
     from select import select
 
     return not (select([sys.stdin], [], [], 0)[0] and os.read(sys.stdin.fileno(), 16).strip().lower().startswith(b"n"))
 
 
-def validate(
-    files: Annotated[list[str] | None, typer.Argument(help="Policy files. All that apply here when absent.")] = None,
-    strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 when there is a warning.")] = False,
-) -> None:
-    """Check policies, and warn of rules that do not do what they seem to. Exits with 2 when one is invalid."""
+@click.command()
+@click.argument("files", nargs=-1)
+@click.option("--strict", is_flag=True, help="Exit with 1 when there is a warning.")
+def validate(files: Sequence[str], strict: bool) -> None:
+    """Check policies, and warn of rules that do not do what they seem to. Exits with 2 when one is invalid.
+
+    FILES: Policy files. All that apply here when absent.
+    """
     from tool_guard.policy.lint import lint
     from tool_guard.policy.load import PolicyError, load_policy
     from tool_guard.state.layers import PROJECT_POLICY, check_programs, discover, read_file, read_programs
@@ -94,7 +101,7 @@ def validate(
             _say(f"hint: {mend}")
         _say(f"{path} is valid" + (f", with {counted(len(findings), 'warning')}." if findings else "."))
         status = max(status, int(strict and bool(findings)))
-    raise typer.Exit(status)
+    raise Exit(status)
 
 
 def _policy_path(given: str) -> str:

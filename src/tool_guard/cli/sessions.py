@@ -1,11 +1,14 @@
 """The commands that look at or change a session from the user's own terminal, and the hook itself."""
 
 import sys
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
+from click.exceptions import Exit
 
+from tool_guard.cli import PASS_THROUGH
 from tool_guard.cli.choosing import project_root
 from tool_guard.cli.errors import fail
 from tool_guard.display import one_line
@@ -13,9 +16,7 @@ from tool_guard.display import one_line
 if TYPE_CHECKING:
     from tool_guard.state.sessions import Session
 
-SessionOption = Annotated[
-    str, typer.Option("--session", "--id", metavar="ID", help="A session's id, or the start of it.", show_default=False)
-]
+session_option = click.option("--session", "--id", default="", metavar="ID", help="A session's id, or the start of it.")
 _PREFIX = "tool-guard session"
 _RIVAL_SECONDS = 1800
 _MAX_SHOWN = 20_000
@@ -30,14 +31,21 @@ def refuse_agents(command: str, hint: str = "Run it in your own terminal.") -> N
         raise fail(f"`tool-guard {command}` is for the user, and {marker} shows that an agent's host started it", hint)
 
 
-def hook(host: Annotated[str, typer.Argument(help="claude, codex, gemini, copilot, cursor or opencode.")]) -> None:
-    """Answer one event from a host on standard input."""
+@click.command()
+@click.argument("host")
+def hook(host: str) -> None:
+    """Answer one event from a host on standard input.
+
+    HOST: claude, codex, gemini, copilot, cursor or opencode.
+    """
     from tool_guard.hook import main
 
     main(host)
 
 
-def status(session: SessionOption = "") -> None:
+@click.command()
+@session_option
+def status(session: str) -> None:
     """Show what is in force here, with the live session if there is one."""
     from tool_guard.session.live import live_in
 
@@ -47,10 +55,10 @@ def status(session: SessionOption = "") -> None:
         print(f"Also live: {_listed(found[1:])}. Choose with --session.")
 
 
-def session(
-    words: Annotated[list[str] | None, typer.Argument(metavar="COMMAND...", show_default=False)] = None,
-    session: SessionOption = "",
-) -> None:
+@click.command(context_settings=PASS_THROUGH)
+@click.argument("words", nargs=-1, metavar="COMMAND...")
+@session_option
+def session(words: Sequence[str], session: str) -> None:
     """Give a session command, such as `deny Bash`, to this project's live session.
 
     With no command, list the commands. `list` shows the live sessions.
@@ -75,8 +83,13 @@ def session(
         _carry_out(words, _named(session) if session else _only_live(verb))
 
 
-def approve(code: Annotated[str, typer.Argument(help="The code in the agent's refusal.")]) -> None:
-    """Let one gated call through, on a host that cannot ask."""
+@click.command()
+@click.argument("code")
+def approve(code: str) -> None:
+    """Let one gated call through, on a host that cannot ask.
+
+    CODE: The code in the agent's refusal.
+    """
     from tool_guard.session.tally import record_approval
     from tool_guard.state import approvals
 
@@ -96,9 +109,9 @@ def approve(code: Annotated[str, typer.Argument(help="The code in the agent's re
         print(*[f"     | {one_line(line)}" for line in text[:_MAX_SHOWN].split("\n")], sep="\n")
         if len(text) > _MAX_SHOWN:
             print(f"     ({len(text) - _MAX_SHOWN:,} more characters are not shown)")
-    if not typer.confirm("   Proceed?"):
+    if not click.confirm("   Proceed?"):
         print("Not approved.")
-        raise typer.Exit(1)
+        raise Exit(1)
     approved = approvals.approve(request)
     if approved is None:
         raise fail(f"the code `{code}` lapsed while you were reading", "Have the agent try again.")

@@ -1,13 +1,15 @@
 """`init`, `install`, `uninstall` and `doctor`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
+from click.exceptions import Exit
 
 from tool_guard.cli.errors import fail
+from tool_guard.cli.sessions import refuse_agents
 from tool_guard.display import one_line
 from tool_guard.hosts import HOSTS
 from tool_guard.policy.presets import PRESETS
@@ -19,21 +21,22 @@ if TYPE_CHECKING:
 
 _DEFAULT_HOST = "claude"
 
-Hosts = Annotated[
-    list[str] | None,
-    typer.Option("--host", metavar="HOST", help=f"One of {', '.join(HOSTS)}; repeat for more. Default: all found."),
-]
-InProject = Annotated[
-    bool, typer.Option("--project", help="Use the project's settings, which can be committed, and not your own.")
-]
+host_option = click.option(
+    "--host", multiple=True, metavar="HOST", help=f"One of {', '.join(HOSTS)}; repeat for more. Default: all found."
+)
+in_project_option = click.option(
+    "--project", is_flag=True, help="Use the project's settings, which can be committed, and not your own."
+)
 
 
-def init(
-    profile: Annotated[str, typer.Option(metavar="PRESET", help=f"One of {', '.join(PRESETS)}.")] = "standard",
-    host: Hosts = None,
-    project: InProject = False,
-    force: Annotated[bool, typer.Option("--force", help="Replace a policy that is already there.")] = False,
-) -> None:
+@click.command()
+@click.option(
+    "--profile", default="standard", show_default=True, metavar="PRESET", help=f"One of {', '.join(PRESETS)}."
+)
+@host_option
+@in_project_option
+@click.option("--force", is_flag=True, help="Replace a policy that is already there.")
+def init(profile: str, host: Sequence[str], project: bool, force: bool) -> None:
     """Write a policy for this folder, trust it, and install the hook."""
     from tool_guard.guard import Guard
     from tool_guard.policy.layer import Layer
@@ -43,6 +46,8 @@ def init(
     from tool_guard.state.layers import PROJECT_POLICY, discover
     from tool_guard.state.trust import accept
 
+    if force:
+        refuse_agents("init --force")
     root = Path.cwd()
     path = root / PROJECT_POLICY
     with _plain_errors():
@@ -59,7 +64,10 @@ def init(
         _finish_install(edits, wirings, guard, project)
 
 
-def install(host: Hosts = None, project: InProject = False) -> None:
+@click.command()
+@host_option
+@in_project_option
+def install(host: Sequence[str], project: bool) -> None:
     """Wire the hook into each host's settings."""
     with _plain_errors():
         guard = _guard_here()
@@ -69,11 +77,15 @@ def install(host: Hosts = None, project: InProject = False) -> None:
         print("No policy applies in this folder, so the hook does nothing here. `tool-guard init` writes one.")
 
 
-def uninstall(host: Hosts = None, project: InProject = False) -> None:
+@click.command()
+@host_option
+@in_project_option
+def uninstall(host: Sequence[str], project: bool) -> None:
     """Take the hook out of each host's settings. Policies and the log stay."""
     from tool_guard.wiring import WiringError
     from tool_guard.wiring.edits import Edits
 
+    refuse_agents("uninstall")
     changed: list[Path] = []
     refusal = None
     with _plain_errors():
@@ -93,7 +105,9 @@ def uninstall(host: Hosts = None, project: InProject = False) -> None:
         print("Nothing to remove from the project's settings." if project else "Nothing to remove from your settings.")
 
 
-def doctor(host: Hosts = None) -> None:
+@click.command()
+@host_option
+def doctor(host: Sequence[str]) -> None:
     """Prove that the guard is live here. Exits with 1 when it is not."""
     from tool_guard.doctor import examine, policy_problems
 
@@ -122,7 +136,7 @@ def doctor(host: Hosts = None) -> None:
         print("\nProtected.")
         return
     print("\nNot protected: " + ("no host is wired. Run `tool-guard install`." if is_sound else "mend each ✗ above."))
-    raise typer.Exit(1)
+    raise Exit(1)
 
 
 @contextmanager
@@ -181,7 +195,7 @@ def _named(names: Iterable[str] | None) -> list["Wiring"]:
     return wirings
 
 
-def _to_install(names: list[str] | None) -> list["Wiring"]:
+def _to_install(names: Sequence[str]) -> list["Wiring"]:
     wirings = _named(names) or [wiring for wiring in _every() if wiring.is_found()]
     if not wirings:
         wirings = _named([_DEFAULT_HOST])

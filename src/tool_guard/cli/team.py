@@ -6,28 +6,28 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
+from click.exceptions import Exit
 
-from tool_guard.cli.choosing import PolicyOption, ProfileOption, chosen_guard, project_root
+from tool_guard.cli.choosing import chosen_guard, policy_option, profile_option, project_root
 from tool_guard.cli.errors import fail
-from tool_guard.cli.log import FilesOption, ProjectOption, SinceOption, UntilOption, record_filter, watching
+from tool_guard.cli.log import files_option, project_option, record_filter, since_option, until_option, watching
 from tool_guard.display import counted, one_line
 
 if TYPE_CHECKING:
     from tool_guard.state.history import Record
     from tool_guard.team.suggest import Advice
 
-PlacesArgument = Annotated[
-    list[Path] | None, typer.Argument(metavar="[PATH]...", help="Files or folders to read, in place of your own.")
-]
-JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+places_argument = click.argument("places", nargs=-1, type=click.Path(path_type=Path), metavar="[PATH]...")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 
 _NO_POLICY = "this project has no policy"
 _CLOCK_LAG = 0.01  # seconds: the kernel stamps files from a coarser clock than the log's
 
 
+@click.command()
 def schema() -> None:
     """Print the JSON Schema of a policy file, for an editor's completion."""
     from tool_guard.policy.format import POLICY
@@ -36,15 +36,17 @@ def schema() -> None:
     print(json.dumps(heading | POLICY, indent=2))
 
 
-def test(
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="JSON Lines: tool, input, agent, expect.")],
-    policy: PolicyOption = None,
-    profile: ProfileOption = None,
-    junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the results as JUnit XML.")] = None,
-) -> None:
+@click.command()
+@click.argument("files", nargs=-1, required=True, type=click.Path(path_type=Path), metavar="FILE...")
+@policy_option
+@profile_option
+@click.option("--junit", type=click.Path(path_type=Path), metavar="FILE", help="Also write the results as JUnit XML.")
+def test(files: Sequence[Path], policy: Path | None, profile: str | None, junit: Path | None) -> None:
     """Check the verdicts that a file expects of the project's policy, taken as trusted.
 
     Exits 1 when a verdict differs, and 2 when a line or the policy cannot be used.
+
+    FILE: JSON Lines: tool, input, agent, expect.
     """
     from tool_guard.guard import Guard
     from tool_guard.team import expectations
@@ -68,27 +70,51 @@ def test(
     _say(f"{len(results) - failed - bad:,} passed, {failed:,} failed" + (f", {counted(bad, 'error')}." if bad else "."))
     if junit:
         _write(junit, expectations.junit(results), files)
-    raise typer.Exit(2 if bad else min(failed, 1))
+    raise Exit(2 if bad else min(failed, 1))
 
 
+@click.command()
+@places_argument
+@click.option("--policy", type=click.Path(path_type=Path), metavar="NEW", help="The policy to try.")
+@click.option("--profile", metavar="PRESET", help="The preset to try.")
+@click.option(
+    "--against",
+    type=click.Path(path_type=Path),
+    metavar="OLD",
+    help="The policy that it replaces, if not the project's.",
+)
+@click.option("--source", default="", metavar="NAMES", help="Only these of log, claude and codex.")
+@since_option
+@until_option
+@project_option
+@click.option(
+    "--examples",
+    default=5,
+    show_default=True,
+    type=click.IntRange(0, 200),
+    metavar="N",
+    help="Calls to show for each change.",
+)
+@json_option
+@files_option
 def replay(
-    places: PlacesArgument = None,
-    policy: Annotated[Path | None, typer.Option(metavar="NEW", help="The policy to try.")] = None,
-    profile: Annotated[str | None, typer.Option(metavar="PRESET", help="The preset to try.")] = None,
-    against: Annotated[
-        Path | None, typer.Option(metavar="OLD", help="The policy that it replaces, if not the project's.")
-    ] = None,
-    source: Annotated[str, typer.Option(metavar="NAMES", help="Only these of log, claude and codex.")] = "",
-    since: SinceOption = "",
-    until: UntilOption = "",
-    project: ProjectOption = None,
-    examples: Annotated[int, typer.Option(min=0, max=200, metavar="N", help="Calls to show for each change.")] = 5,
-    as_json: JsonOption = False,
-    files: FilesOption = None,
+    places: Sequence[Path],
+    policy: Path | None,
+    profile: str | None,
+    against: Path | None,
+    source: str,
+    since: str,
+    until: str,
+    project: Path | None,
+    examples: int,
+    as_json: bool,
+    files: Sequence[Path],
 ) -> None:
     """Judge past calls again under another policy, and show what would change, loosenings first.
 
     Reads this project's calls from the log and from Claude Code's and Codex's transcripts.
+
+    PATH: Files or folders to read, in place of your own.
     """
     from tool_guard.state.log import timestamp
     from tool_guard.team.layering import Setup, trusted_layer
@@ -139,19 +165,39 @@ def replay(
         _say("No past call was found. Name a log or a transcript, or another folder with `--project`.")
 
 
+@click.command()
+@places_argument
+@click.option(
+    "--min",
+    "least",
+    default=2,
+    show_default=True,
+    type=click.IntRange(1),
+    metavar="N",
+    help="Prompts that a rule must save.",
+)
+@click.option(
+    "--output", "-o", type=click.Path(path_type=Path), metavar="FILE", help="Write the policy with the rules added."
+)
+@since_option
+@until_option
+@project_option
+@json_option
+@files_option
 def suggest(
-    places: PlacesArgument = None,
-    least: Annotated[int, typer.Option("--min", min=1, metavar="N", help="Prompts that a rule must save.")] = 2,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write the policy with the rules added.")
-    ] = None,
-    since: SinceOption = "",
-    until: UntilOption = "",
-    project: ProjectOption = None,
-    as_json: JsonOption = False,
-    files: FilesOption = None,
+    places: Sequence[Path],
+    least: int,
+    output: Path | None,
+    since: str,
+    until: str,
+    project: Path | None,
+    as_json: bool,
+    files: Sequence[Path],
 ) -> None:
-    """Propose the narrowest allow rules for prompts that were always approved. Changes nothing unasked."""
+    """Propose the narrowest allow rules for prompts that were always approved. Changes nothing unasked.
+
+    PATH: Files or folders to read, in place of your own.
+    """
     from tool_guard.model import LimitError
     from tool_guard.team.layering import Setup
     from tool_guard.team.logs import Merged, files_in
@@ -187,17 +233,28 @@ def _next_steps(advice: "Advice", path: str, output: Path | None) -> list[str]:
     return [f"Nothing was changed. Add this to {path}, or write the whole policy with `--output FILE`:", additions]
 
 
+@click.command()
+@places_argument
+@click.option(
+    "--output",
+    "-o",
+    default=Path("tool-guard-report.html"),
+    show_default=True,
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Where to write the page; - for standard output.",
+)
+@since_option
+@until_option
+@project_option
+@files_option
 def report(
-    places: PlacesArgument = None,
-    output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="FILE", help="Where to write the page; - for standard output.")
-    ] = Path("tool-guard-report.html"),
-    since: SinceOption = "",
-    until: UntilOption = "",
-    project: ProjectOption = None,
-    files: FilesOption = None,
+    places: Sequence[Path], output: Path, since: str, until: str, project: Path | None, files: Sequence[Path]
 ) -> None:
-    """Write one self-contained HTML page about the log, or about several machines' logs merged."""
+    """Write one self-contained HTML page about the log, or about several machines' logs merged.
+
+    PATH: Files or folders to read, in place of your own.
+    """
     from tool_guard.team.logs import Merged, files_in
     from tool_guard.team.report import Summary
 

@@ -38,7 +38,7 @@ def _shipped(name: str) -> Description | None:
     except FileNotFoundError:
         return None
     except (OSError, ValueError):
-        if len(name) < 64 and name.isprintable():
+        if len(name) < 64 and name.isascii() and name.isprintable():
             raise  # a broken installation must not pass for an unknown program
         return None
     return Description(name, text)
