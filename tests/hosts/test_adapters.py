@@ -160,6 +160,13 @@ def test_a_forged_sandbox_wrapper_never_runs_in_copilot(captured, policy, projec
     assert reply["modifiedArgs"] == {"command": "touch x"}
 
 
+def test_copilots_own_scratch_database_is_bookkeeping(captured, policy):
+    policy(default="deny")
+    payload = captured("copilot/preToolUse-bash", toolName="sql", toolArgs={"query": "SELECT 1"})
+    assert hosts.adapter("copilot").read(payload).call.tool == "session_store_sql"
+    assert verdict("copilot", answer("copilot", payload)) is None
+
+
 def test_a_copilot_sub_agent_has_its_type_and_its_parents_session(captured):
     payload = captured("copilot/preToolUse-bash", agentType="explore", parentAgentId="parent")
     event = hosts.adapter("copilot").read(payload)
@@ -188,7 +195,11 @@ def test_cursors_documented_calls(entry, event, fields, denied, cursor, policy):
     if denied:
         assert reply["permission"] == "deny" and "Tool Guard" in reply["agent_message"] == reply["user_message"]
     else:
-        assert reply == {}
+        assert reply == {"permission": "allow"}
+
+
+def test_cursor_gets_a_valid_reply_where_no_policy_applies(cursor):
+    assert answer("cursor", cursor("beforeShellExecution", command="ls")) == {"permission": "allow"}
 
 
 @pytest.mark.parametrize("event", ["sessionStart", "sessionEnd", "beforeSubmitPrompt", "afterFileEdit", "stop"])

@@ -88,6 +88,8 @@ def _before_confinement(call: Call) -> str:
 
 def _tool(name: str, project: str) -> str:
     """Only an MCP tool has a hyphen in its name, which is `server-tool`."""
+    if name == "sql":  # its own scratch database. Anywhere else a tool of that name is no bookkeeping.
+        return "session_store_sql"
     if "-" not in name or name.startswith("mcp__"):
         return name
     own = os.environ.get("COPILOT_HOME") or os.path.expanduser("~/.copilot")

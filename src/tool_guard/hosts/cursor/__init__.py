@@ -85,13 +85,11 @@ def _server(payload: Payload, project: str) -> str:
 
 
 def write(event: Event, reply: Reply) -> dict[str, Any] | None:
-    """Never nothing for a call, because `failClosed` takes silence for a failure."""
+    """A call needs a `permission`: Cursor blocks it on a reply that misses the schema, which has no neutral value."""
     if event.kind == "prompt":
         return {"continue": True}
     if event.kind != "call":
         return {"additional_context": reply.context} if reply.context else None
     if reply.verdict == "deny":
         return {"permission": "deny", "user_message": reply.reason, "agent_message": reply.reason}
-    if reply.input is not None:
-        return {"permission": "allow", "updated_input": reply.input}
-    return {"permission": "allow"} if reply.verdict == "allow" else {}
+    return {"permission": "allow"} if reply.input is None else {"permission": "allow", "updated_input": reply.input}
