@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from tool_guard import Guard
 from tool_guard.hosts import claude
 from tool_guard.hosts.claude.skills import inline_script
 
@@ -37,7 +38,7 @@ def test_a_skill_is_found_wherever_claude_keeps_one(file, called, home, project)
     ("body", "args", "expected"),
     [
         ("Hello!`not a command` and `code`", "", ""),
-        ("```!\nmake\nmake test\n```\n!`date`", "", "make\nmake test\ndate"),
+        ("```!\nmake\nmake test\n```\n!`date`", "", "bash -c 'make\nmake test'\nbash -c date"),
         ("!`gh issue view $ARGUMENTS`", "1; rm x", "gh issue view 1; rm x"),
         ("!`echo $0 $ARGUMENTS[1] $who $HOME`", "'a; rm x' b", "echo a; rm x b a; rm x $HOME"),
         ("!`${CLAUDE_SKILL_DIR}/run`", "", "{skill}/run"),
@@ -70,3 +71,10 @@ def test_a_skill_that_cannot_be_read_is_not_taken_for_harmless(project):
     os.mkfifo(project / ".claude/skills/note/SKILL.md")
     (project / "loop").symlink_to(project)
     assert script(project, "note").startswith("eval")
+
+
+@pytest.mark.parametrize(("before", "after"), [("echo '", "echo '"), ("cat <<E", "ls"), ("cd docs", "ls")])
+def test_one_inline_command_cannot_hide_the_next(before, after, project):
+    put(project / ".claude/skills/note/SKILL.md", f"!`{before}` !`touch kept` !`{after}`")
+    decision = Guard.from_profile("standard", project).check("Bash", {"command": script(project, "note")})
+    assert ("write", f"{project}/kept") in [(effect.kind, effect.real) for effect in decision.effects]

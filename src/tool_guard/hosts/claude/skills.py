@@ -22,7 +22,8 @@ _NOT_FOUND = ": this skill may run commands, and its file was not found"
 def inline_script(skill: str, args: str, project: str, cwd: str) -> str:
     """What using the skill runs, as one script. Where several skills answer to the name, it holds them all."""
     name = re.split("[:/]", skill.strip())[-1].casefold()
-    scripts = []
+    scripts: list[str] = []
+    is_found = False
     for path in dict.fromkeys(_candidates(project, cwd)):
         text = Files("").text(str(path), MAX_COMMAND)
         own_name = path.parent.name if path.name.casefold() == "skill.md" else path.stem
@@ -32,8 +33,12 @@ def inline_script(skill: str, args: str, project: str, cwd: str) -> str:
         header = found[1] if (found := _HEADER.match(text.removeprefix("\ufeff"))) else ""
         if name == own_name.casefold() or name in re.findall(r"[\w.-]+", _header_value(header, "name").casefold()):
             values = _arguments(args, header) | {"CLAUDE_SKILL_DIR": str(path.parent), "CLAUDE_PROJECT_DIR": project}
-            scripts.append("\n".join(_filled(block or line, values).strip() for block, line in _INLINE.findall(text)))
-    return "\n".join(filter(None, scripts)) if scripts else _NOT_FOUND
+            scripts += [_filled(block or line, values).strip() for block, line in _INLINE.findall(text)]
+            is_found = True
+    scripts = list(dict.fromkeys(scripts))
+    if len(scripts) > 1:  # each runs in a shell of its own, so one's open quote or `cd` must not reach the next
+        return "\n".join(f"bash -c {shlex.quote(script)}" for script in scripts)
+    return "".join(scripts) if is_found or scripts else _NOT_FOUND
 
 
 def _header_value(header: str, key: str) -> str:
