@@ -40,6 +40,17 @@ def test_codex_and_doctor_agree_on_trust_and_a_workdir_does_not_shed_the_policy(
     assert cli("doctor").returncode == 0
 
 
+def test_a_workdir_does_not_shed_the_policy_when_no_state_can_be_stored(home, project, cli):
+    codex = Host("codex", home, project)
+    set_policy(project, {"tools": {"deny": ["Bash"]}})
+    (home / ".local").write_text("in the state folder's way")
+    cli("install", "--host", "codex")
+
+    run = codex.run(call("exec_command", cmd="touch shed", workdir=str(home)))
+
+    assert "Tool Guard" in run.saw[0] and not (home / "shed").exists()
+
+
 def test_copilot_running_claudes_entry_judges_rightly_and_with_its_own_too_logs_a_call_once(home, project, cli):
     needs.bubblewrap()
     copilot = Host("copilot", home, project)

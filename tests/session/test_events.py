@@ -63,6 +63,15 @@ def test_a_host_that_names_no_project_is_held_to_where_it_started(project, home)
     assert chat.bash("pwd").verdict == "deny"
 
 
+@pytest.mark.parametrize("has_began", [True, False])
+def test_where_the_start_was_not_stored_the_transcript_names_the_project(project, home, has_began):
+    write_policy(project, tools={"deny": ["Bash"]})
+    first = {"type": "session_meta", "payload": {"cwd": str(project)}}
+    (home / "rollout.jsonl").write_text(json.dumps(first) + "\n{}\n" if has_began else "")
+    chat = Conversation(home, host="codex", transcript_path=str(home / "rollout.jsonl"))
+    assert chat.bash("pwd").verdict == ("deny" if has_began else "defer")
+
+
 def test_old_sessions_age_out_and_calls_keep_one_alive(chat, project):
     idle = Conversation(project, "idle")
     for each in (chat, idle):
@@ -199,6 +208,8 @@ def test_an_entry_run_by_another_host_is_judged_in_that_host_s_terms(project):
         ("settings.local.json", '{"disableAllHooks": true}', "block"),
         ("settings.local.json", '\ufeff{"disableAllHooks": false, "disableAllHooks": true}', "block"),
         ("settings.local.json", '{"enabledPlugins": {"tool-guard@market": false}}', "block"),
+        ("settings.local.json", '{"env": {"CLAUDE_CODE_SIMPLE": "1"}}', "block"),
+        ("settings.json", json.dumps(WIRED | {"model": 7}), "block"),
         ("settings.json", "{}", "block"),
         ("settings.json", "{ broken", "block"),
         ("settings.json", json.dumps({"hooks": {"PreToolUse": [{"matcher": "Read", "hooks": [OURS]}]}}), "block"),
@@ -215,3 +226,17 @@ def test_settings_cannot_switch_the_hook_off_mid_conversation(chat, project, nam
     (project / ".claude" / name).write_text(content)
     assert chat.send("ConfigChange", file_path=f"{project}/.claude/{name}").verdict == verdict
     assert ("undo it if it was not you" in chat.prompt().notice) == (verdict == "block")
+
+
+@pytest.mark.parametrize("fault", ["damaged state", "full disk"])
+def test_a_fault_does_not_let_settings_switch_the_hook_off(chat, project, monkeypatch, fault):
+    def no_room(*_):
+        raise OSError(28, "No space left on device")
+
+    chat.type("deny Bash")
+    if fault == "full disk":
+        monkeypatch.setattr(sessions, "replace_file", no_room)
+    else:
+        os.truncate(sessions.path_of("one"), 5)
+    (project / "off.json").write_text('{"disableAllHooks": true}')
+    assert chat.send("ConfigChange", file_path=f"{project}/off.json").verdict == "block"

@@ -35,8 +35,14 @@ def session_of(event: Event) -> Session | None:
         return None
     # The last look is for a parallel call of this session that has just taken over what was waiting.
     session = sessions.load(event.session) or sessions.load(waiting_id(event.project)) or sessions.load(event.session)
-    if session and session.project and not event.names_project and event.kind != "start":
-        event.project = session.project  # all that this host reports is the call's folder, which the agent picks
+    if not event.names_project and event.kind != "start":
+        # All that this host reports is the call's folder, which the agent picks.
+        if session and session.project:
+            event.project = session.project
+        elif event.transcript:  # the start was missed, or could not be stored
+            from tool_guard.session.transcript import first_folder
+
+            event.project = first_folder(event.transcript) or event.project
     return session
 
 

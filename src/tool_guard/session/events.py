@@ -22,8 +22,9 @@ def follow(event: Event) -> Reply:
         if event.kind in _HANDLERS and (event.session or event.kind in ("command", "settings")):
             _HANDLERS[event.kind](event, reply)
     except (OSError, StateError) as error:
-        if event.kind == "settings":
-            raise
+        if event.kind == "settings" and reply.verdict != "deny":
+            # In the reply, because the wiring turns a failing status into a mere warning for this event.
+            reply.verdict, reply.reason = "deny", "Tool Guard cannot check this change, so it applies after a restart."
         if isinstance(error, StateError):
             from tool_guard.session.notices import lost_state
 

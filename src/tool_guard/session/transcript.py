@@ -27,6 +27,16 @@ def last_words(path: str) -> str:
     return ""
 
 
+def first_folder(path: str) -> str:
+    """Where a Codex conversation began, which the first entry of its transcript says."""
+    try:
+        with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
+            folder = loads(file.readline(_WINDOW))["payload"]["cwd"]
+    except (OSError, ValueError, LookupError, TypeError):
+        return ""
+    return folder if isinstance(folder, str) and folder.startswith("/") else ""
+
+
 def _text(content: object) -> str:
     blocks = content if isinstance(content, list) else [{"text": content}]
     texts = [block.get("text") for block in blocks if isinstance(block, dict)]

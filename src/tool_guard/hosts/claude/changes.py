@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 _MAX_SETTINGS = 8 * 1024 * 1024
-_TYPED_ONLY = "disable-model-invocation: true"
+TYPED_ONLY = "disable-model-invocation: true"
 
 
 def settings_files(project: str) -> list[str]:
@@ -31,15 +31,19 @@ def wiring(project: str) -> dict[str, str]:
 
 def switches_off(path: str, before: Mapping[str, str]) -> str:
     """How the file now weakens the hook, if it does. `before` is the wiring at the start of the conversation."""
+    from tool_guard.hosts.claude.switches import hookless_modes, wrong_values
+
     if path.endswith("/tool-guard/SKILL.md"):
-        is_safe = _TYPED_ONLY in (Files("").text(path, _MAX_SETTINGS) or _TYPED_ONLY)
+        is_safe = TYPED_ONLY in (Files("").text(path, _MAX_SETTINGS) or TYPED_ONLY)
         return "" if is_safe else "lets the model issue /tool-guard commands"
     settings = _settings(path)
-    if settings.get("disableAllHooks") or settings.get("allowManagedHooksOnly"):
+    if settings.get("disableAllHooks") or settings.get("allowManagedHooksOnly") or hookless_modes(settings.get("env")):
         return "switches hooks off"
-    if not all(_plugins(settings).values()):
+    if not all(our_plugins(settings).values()):
         return "switches the guard's plugin off"
     earlier = before.get(os.path.realpath(path))
+    if earlier and (faults := wrong_values(settings)):
+        return f"is invalid, which drops the guard's hook ({faults[0]})"
     return "drops or alters the guard's hook" if earlier and earlier != checksum(_ours(settings)) else ""
 
 
@@ -53,7 +57,7 @@ def _settings(path: str) -> dict[str, Any]:
     return settings if isinstance(settings, dict) else {}
 
 
-def _plugins(settings: Mapping[str, Any]) -> dict[str, Any]:
+def our_plugins(settings: Mapping[str, Any]) -> dict[str, Any]:
     plugins = settings.get("enabledPlugins")
     return (
         {name: on for name, on in plugins.items() if name.startswith("tool-guard@")}
@@ -65,7 +69,7 @@ def _plugins(settings: Mapping[str, Any]) -> dict[str, Any]:
 def _ours(settings: Mapping[str, Any]) -> list[str]:
     """Our entries with their events and matchers, in a form that the order of keys does not change."""
     hooks = settings.get("hooks")
-    found = [name for name, on in _plugins(settings).items() if on]
+    found = [name for name, on in our_plugins(settings).items() if on]
     for event, groups in hooks.items() if isinstance(hooks, dict) else ():
         for group in groups if isinstance(groups, list) else ():
             entries = group.get("hooks") if isinstance(group, dict) else None

@@ -32,21 +32,28 @@ def switched_off(layers: Sequence[Settings], environment: dict[str, str], is_man
             if settings.value[key] is True:
                 yield Problem(f"`{key}` in {settings.path} switches the hook off", "Remove that key.")
     for where, values in [("your environment", environment), *((str(each.path), each.get("env")) for each in layers)]:
-        for name in _HOOKLESS_MODES:
-            if str(dig(values, name)).lower() in ("1", "true", "yes", "on"):
-                yield Problem(f"{name} in {where} switches the hook off", "Remove it.")
+        for name in hookless_modes(values):
+            yield Problem(f"{name} in {where} switches the hook off", "Remove it.")
 
 
-def invalid_values(settings: Settings) -> Iterator[Problem]:
+def hookless_modes(environment: object) -> list[str]:
+    return [name for name in _HOOKLESS_MODES if str(dig(environment, name)).lower() in ("1", "true", "yes", "on")]
+
+
+def wrong_values(settings: object) -> list[str]:
     faults = []
     for name, kind in _TYPES.items():
         *outer, key = name.split(".")
-        holder = settings.get(*outer)
+        holder = dig(settings, *outer)
         if isinstance(holder, dict) and key in holder and type(holder[key]) is not kind:
             faults.append(f"`{name}` must be {_KINDS[kind]}")
-    if isinstance(mode := settings.get("permissions", "defaultMode"), str) and mode not in _MODES:
+    if isinstance(mode := dig(settings, "permissions", "defaultMode"), str) and mode not in _MODES:
         faults.append(f"`permissions.defaultMode` must be one of {', '.join(_MODES)}")
-    for fault in faults:
+    return faults
+
+
+def invalid_values(settings: Settings) -> Iterator[Problem]:
+    for fault in wrong_values(settings.value):
         yield Problem(
             f"{settings.path} is invalid, so Claude Code ignores the hooks in it: {fault}",
             "Mend that value. `claude doctor` lists any others.",

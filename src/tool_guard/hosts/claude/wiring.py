@@ -3,10 +3,10 @@
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from tool_guard.guard import Guard
 from tool_guard.hosts.claude import shell_settings, switches
+from tool_guard.hosts.claude.changes import TYPED_ONLY, our_plugins
 from tool_guard.wiring import WiringError
 from tool_guard.wiring.command import HookCommand
 from tool_guard.wiring.edits import Edits
@@ -85,7 +85,7 @@ class Claude(TableWiring):
         plugins = {
             name: Wired(PLUGIN_COMMAND.text("gate"), settings.path) if enabled else None
             for settings in self._layers(root)
-            for name, enabled in _plugins(settings).items()
+            for name, enabled in our_plugins(settings.value).items()
         }
         yield from filter(None, plugins.values())
 
@@ -98,7 +98,7 @@ class Claude(TableWiring):
             settings = self.read(project)
             if self.gate_commands(settings):
                 yield from switches.invalid_values(settings)
-                if "disable-model-invocation: true" not in read_text(self._skill_file(project)):
+                if TYPED_ONLY not in read_text(self._skill_file(project)):
                     yield Problem(f"{self._skill_file(project)} is missing or was edited", reinstall(project))
 
     def _layers(self, root: Path) -> list[Settings]:
@@ -121,13 +121,6 @@ def _managed() -> list[Settings]:
     paths = [folder / "managed-settings.json" for folder in folders]
     paths += [path for folder in folders for path in sorted(folder.glob("managed-settings.d/*.json"))]
     return [*map(Settings, paths)]
-
-
-def _plugins(settings: Settings) -> dict[str, Any]:
-    listed = settings.get("enabledPlugins")
-    return (
-        {name: on for name, on in listed.items() if name.startswith("tool-guard@")} if isinstance(listed, dict) else {}
-    )
 
 
 WIRING = Claude()
