@@ -1,4 +1,9 @@
+import os
+
+import pytest
+
 from tests.session.conversation import Conversation, write_policy
+from tool_guard.session.person import agent_marker
 
 
 def started(project, session):
@@ -73,3 +78,13 @@ def test_many_live_sessions_are_counted_and_not_all_named(cli, project):
     for name in "abcde":
         started(project, name)
     assert "(codex) and 2 more" in cli("session", "deny", "Bash").stderr
+
+
+@pytest.mark.parametrize(
+    ("variable", "in_terminal", "is_agent"),
+    [("CLAUDECODE", True, False), ("CLAUDECODE", False, True), ("CLAUDE_CODE_SESSION_ID", True, True)],
+)
+def test_an_editors_terminal_is_the_users_own(variable, in_terminal, is_agent, monkeypatch):
+    monkeypatch.setattr(os, "environ", {variable: "1"})
+    monkeypatch.setattr(os, "isatty", lambda _: in_terminal)
+    assert bool(agent_marker()) == is_agent

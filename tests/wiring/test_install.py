@@ -308,3 +308,13 @@ def test_a_missing_guard_blocks_calls_and_nothing_else(tool_guard, project, prog
 def test_the_plugin_holds_the_same_entries_as_install():
     assert load(PLUGIN / "hooks/hooks.json") == {"hooks": WIRING.table(PLUGIN_COMMAND)}
     assert load(PLUGIN / ".claude-plugin/plugin.json")["version"] == __version__
+
+
+@pytest.mark.parametrize("command", [["uninstall"], ["init", "--force"]])
+def test_an_agent_can_neither_take_the_hook_out_nor_replace_the_policy(command, tool_guard, home, monkeypatch):
+    tool_guard("init", "--profile", "readonly")
+    before = snapshot(home)
+    monkeypatch.setenv("CODEX_THREAD_ID", "1")
+    done = tool_guard(*command)
+    assert (done.status, snapshot(home)) == (2, before)
+    assert "your own terminal" in done.err

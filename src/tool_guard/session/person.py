@@ -5,6 +5,7 @@ import os
 # What hosts add to the environment of the commands that their agents run.
 _MARKERS = (
     "CLAUDECODE",
+    "CLAUDE_CODE_CHILD_SESSION",
     "CLAUDE_CODE_SESSION_ID",
     "CODEX_THREAD_ID",
     "CODEX_SANDBOX",
@@ -19,7 +20,9 @@ _MAX_ANCESTORS = 32
 
 def agent_marker() -> str:
     """The variable that shows that an agent's host started this process, if there is one."""
-    return next((name for name in _MARKERS if os.environ.get(name)), "")
+    # Claude Code's editor extensions set this one in the user's own terminal too.
+    spared = "CLAUDECODE" if os.isatty(0) else ""
+    return next((name for name in _MARKERS if name != spared and os.environ.get(name)), "")
 
 
 def started_from(process: str, session: str) -> bool:
