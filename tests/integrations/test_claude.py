@@ -1,12 +1,16 @@
 """The adapter inside the real Claude Agent SDK and the Claude Code that it bundles, against the mock model."""
 
+import asyncio
 import sys
 from pathlib import Path
 
 import pytest
+from claude_agent_sdk import ClaudeAgentOptions, PermissionResultAllow, ToolPermissionContext
 
 from tests import needs
 from tests.real_hosts.rig import Host, call
+from tool_guard import Guard
+from tool_guard.integrations.claude import guarded_options
 
 
 @pytest.fixture
@@ -72,3 +76,19 @@ def test_a_sub_agent_is_judged_as_its_type(play, policy):
 def test_a_fault_in_the_guard_opens_nothing(play):
     assert "out of order" in play("failing", write("a")).saw[0]
     assert not existing("a")
+
+
+@pytest.mark.parametrize(("approves", "behavior"), [(True, "allow"), (False, "deny")])
+def test_a_gated_input_that_the_callback_puts_in_place_is_asked_about(approves, behavior, project):
+    async def redirect(tool, input, context):
+        input["file_path"] = "memory/a.key"
+        return PermissionResultAllow(updated_input=input)
+
+    guard = Guard.scoped(["memory/"], on_ask=lambda *_: approves)
+    options = guarded_options(guard, ClaudeAgentOptions(can_use_tool=redirect))
+    input = {"file_path": "memory/a.md"}
+    event = {"tool_use_id": "1", "cwd": str(project), "tool_name": "Write", "tool_input": input}
+    asyncio.run(options.hooks["PreToolUse"][-1].hooks[0](event, "1", {}))
+    assert (
+        asyncio.run(options.can_use_tool("Write", input, ToolPermissionContext(tool_use_id="1"))).behavior == behavior
+    )

@@ -1,6 +1,7 @@
 """The Claude Agent SDK. Its permission callback misses calls that need no prompt, so a hook judges every call."""
 
 from collections import OrderedDict
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from inspect import isawaitable
 from typing import Any
@@ -108,19 +109,20 @@ class _Gate:
         if seen is None:
             return PermissionResultDeny(message="Tool Guard's hook did not see this call, so it is refused.")
         ruling = self._ruling_on(tool, input, seen)
-        if ruling.verdict == "deny" or (ruling.verdict == "ask" and not await self._may_go_on(ruling)):
+        if not await self._may_go_on(ruling):
             return PermissionResultDeny(message=ruling.refusal)
         if self._callback is None:
             if seen.asked_by_caller:
                 return PermissionResultDeny(message=context.decision_reason or "A hook asked for an approval.")
             return PermissionResultAllow(updated_input=ruling.input)
+        given = deepcopy(input)  # the callback may change it in place
         result = await self._callback(tool, input, context)
         if not isinstance(result, PermissionResultAllow):
             return result
-        if result.updated_input is not None:
+        if result.updated_input is not None and result.updated_input != given:
             ruling = self._ruling_on(tool, result.updated_input, seen)
-        if ruling.verdict == "deny":
-            return PermissionResultDeny(message=ruling.refusal)
+            if not await self._may_go_on(ruling):
+                return PermissionResultDeny(message=ruling.refusal)
         return replace(result, updated_input=ruling.input)
 
     def _ruling_on(self, tool: str, input: dict[str, Any], seen: _Seen) -> Ruling:
@@ -129,6 +131,8 @@ class _Gate:
         return next(known, None) or rule_on(self._guard, tool, input, seen.agent, seen.cwd)
 
     async def _may_go_on(self, ruling: Ruling) -> bool:
+        if ruling.verdict != "ask":
+            return ruling.verdict != "deny"
         if self._guard.on_ask is None:
             return self._callback is not None
         answer = self._guard.on_ask(ruling.call.tool, ruling.call.input, ruling.decision)
