@@ -44,6 +44,13 @@ LONG = "Zq9" * 13
         "psql -c \"ALTER USER app PASSWORD '@@'\"",
         "mysql -e \"CREATE USER app IDENTIFIED BY '@@'\"",
         "python -c \"connect(password='@@'); os.environ['API_KEY'] = '@@'\"",
+        "curl -H 'Authorization: @@' --oauth2-bearer @@ -su me:@@ 'example.com?jwt=@@'",
+        "DB_PW=@@ deploy --password\t@@ --token  @@ --secret \\\n  @@",
+        "twine upload -u me -p @@ dist/*",
+        "unzip -P @@ a.zip",
+        "openssl enc -aes256 -k @@",
+        "echo @@ | sudo -S ls",
+        "gh auth login --with-token <<< @@",
         "İİİ TOKEN=@@ make",
     ],
 )
@@ -61,6 +68,8 @@ def test_a_token_is_known_by_its_issuer_s_prefix(prefix):
 def test_a_private_key_and_a_password_with_odd_letters_are_masked():
     assert LONG not in masked(f"ssh-add - <<< '-----BEGIN RSA PRIVATE KEY-----\n{LONG}\n-----END RSA PRIVATE KEY-----'")
     assert masked("TOKEN='$a b;c' make") == "TOKEN='REDACTED' make"
+    assert masked("TOKEN=a\\ b make") == "TOKEN=REDACTED make"
+    assert masked("curl -H 'Authorization: ApiKey abc' x") == "curl -H 'Authorization: REDACTED' x"
     assert masked("curl -u 'me:a b&c' x") == "curl -u 'me:REDACTED' x"
     assert masked("curl https://me:p@ss@example.com/a@b") == "curl https://me:REDACTED@example.com/a@b"
 
@@ -110,6 +119,9 @@ def test_any_text_can_be_logged_and_the_quick_test_misses_nothing(text):
         ("apply_patch", {"command": "*** Begin Patch\n*** Add File: .env\n+@@\n*** End Patch"}),
         ("mcp__fs__edit_file", {"path": "a", "edits": [{"oldText": "@@", "newText": "@@"}]}),
         ("mcp__web__post", {"headers": {"Authorization": "@@"}, "apiKey": "@@", "data": {"x": "@@"}, "y": "@@\n@@"}),
+        ("mcp__ci__run", {"args": ["--token", "@@"], "env": [{"name": "API_TOKEN", "value": "@@"}]}),
+        ("mcp__ci__run", {"credentials": {"first": "@@"}}),
+        ("Bash", {"command": "cat > a <<EOF\n EOF\n@@\nEOF\necho @@ &> b"}),
         ("Bash", {"command": "cat > .env <<'EOF'\n@@\nEOF\nrm -rf build"}),
         ("Bash", {"command": "cat <<-A >a; tee b <<\\B\n\t@@\n\tA\n@@\nB"}),
         ("Bash", {"command": "apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: a\n+@@\n*** End Patch\nEOF"}),
@@ -143,6 +155,12 @@ def test_code_that_writes_no_file_is_kept(project, command):
         "echo $(rm private) > a",
         "echo 'import shutil; shutil.rmtree(\"private\")' > a.py; python a.py",
         "cat > a <<EOF\nprivate",
+        "echo private | base64 -d > a",
+        "echo private 2>/dev/null > a",
+        "echo private | sudo -u me tee a",
+        "{ echo private; echo more; } > a",
+        "(echo private) >> a",
+        "for n in 1 2; do echo private; done > a",
         "true " + "x" * MAX_TEXT + " private",
     ],
     ids=lambda command: command[:20],
@@ -152,6 +170,11 @@ def test_a_record_that_lost_code_is_marked(project, command):
     redaction = Redaction({"command": command}, effects)
     assert redaction.partial
     assert "private" not in redaction.input["command"]
+
+
+def test_a_password_that_is_a_number_is_masked_and_other_values_stay():
+    others = {"max_tokens": 5, "args": ["--token-file", "a", "--token=", "b"], "command": "echo hi | wc 2> a; ls > b"}
+    assert Redaction({"password": 1234, **others}).input == {"password": "REDACTED", **others}
 
 
 def test_a_record_is_bounded_whatever_the_input():

@@ -5,6 +5,8 @@ This works on the text and not on the syntax tree, because a command that the pa
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -18,6 +20,8 @@ _PASSIVE = ("run", "use", "read", "stat")
 _WORD_ENDS = " \t\r\n;&|<>()"
 _MAX_SCANNED = 64 * 1024
 _MAX_COMPARED = 50
+_LOOK_AHEAD = 2000
+_GROUPS = (("{", "}"), ("(", ")"), ("do", "done"))
 
 
 def without_contents(text: str, effects: Sequence[Effect], is_patch: bool = False) -> tuple[str, bool]:
@@ -29,7 +33,8 @@ def without_contents(text: str, effects: Sequence[Effect], is_patch: bool = Fals
     text, lost = _without_heredocs(text, may_write, dropped)
     if may_write:
         lost |= len(text) > _MAX_SCANNED
-        text = _without_printed(text[:_MAX_SCANNED], dropped)
+        text, was_piped = _without_printed(text[:_MAX_SCANNED], dropped)
+        lost |= was_piped
     return text, lost or (bool(dropped) and _had_effects("\n".join(dropped), text, effects[:_MAX_COMPARED]))
 
 
@@ -69,7 +74,7 @@ def _without_heredocs(text: str, may_write: bool, dropped: list[str]) -> tuple[s
         for delimiter in _delimiters(line):
             body, closing = [], []
             for inner in lines:
-                if inner.strip().rstrip("'\")") == delimiter:
+                if inner.lstrip("\t" if "<<-" in line else "").rstrip("\r").rstrip("'\")") == delimiter:
                     closing.append(inner)
                     break
                 body.append(inner)
@@ -101,8 +106,12 @@ def _delimiters(line: str) -> list[str]:
     return found
 
 
-def _without_printed(text: str, dropped: list[str]) -> str:
-    """Blank the arguments of `echo` and `printf`, and here-strings, where they go to a file."""
+def _without_printed(text: str, dropped: list[str]) -> tuple[str, bool]:
+    """Blank the arguments of `echo` and `printf`, and here-strings, where they go to a file.
+
+    Also says whether any went there indirectly, by way of something that may have acted on it.
+    """
+    lost = False
     for opener in ("echo ", "printf ", "<<<"):
         kept = []
         done = position = 0
@@ -110,12 +119,14 @@ def _without_printed(text: str, dropped: list[str]) -> str:
             start = found + len(opener)
             position = end = _arguments_end(text, start)
             printed = text[start:end].rstrip()
-            if printed and (opener == "<<<" or _goes_to_file(text, end)):
+            is_direct = opener == "<<<" or _goes_to_file(text, end)
+            if printed and (is_direct or _may_reach_file(text, found, end)):
+                lost |= not is_direct
                 dropped.append(printed)
                 kept += [text[done:start], LEFT_OUT]
                 done = start + len(printed)
         text = "".join(kept) + text[done:]
-    return text
+    return text, lost
 
 
 def _arguments_end(text: str, position: int) -> int:
@@ -141,4 +152,25 @@ def _goes_to_file(text: str, end: int) -> bool:
     rest = text[end : end + 80].partition("\n")[0]
     if rest.startswith("|"):
         return not _COPIERS.isdisjoint(_words(rest)[:2])
-    return rest.startswith(">") and not rest.lstrip("> ").startswith(("&", "/dev/"))
+    return _is_redirection(rest)
+
+
+def _may_reach_file(text: str, start: int, end: int) -> bool:
+    """Through a filter, past another redirection, or as part of a group or a loop whose output is saved."""
+    rest = text[end : end + _LOOK_AHEAD]
+    pipeline = rest.replace("&&", ";").replace("||", ";").replace("\n", ";").partition(";")[0]
+    if not _COPIERS.isdisjoint(_words(pipeline)):
+        return True
+    pieces = pipeline.split(">")
+    if any(not left.endswith(" 2") and _is_redirection(f">{right}") for left, right in pairwise(pieces) if right):
+        return True
+    before = text[max(0, start - _LOOK_AHEAD) : start]
+    return any(
+        opening in before and _is_redirection(after.lstrip(" "))
+        for opening, closing in _GROUPS
+        for after in rest.split(closing)[1:]
+    )
+
+
+def _is_redirection(text: str) -> bool:
+    return text.startswith((">", "&>")) and not text.removeprefix("&").lstrip("> ").startswith(("&", "/dev/"))

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from tool_guard.state.redaction import MASK
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     Span = tuple[int, int]
 
-MASK = "REDACTED"
 _LOWER = {code: code + 32 for code in range(65, 91)}  # unlike str.lower, this keeps every position
 _NAME = "abcdefghijklmnopqrstuvwxyz0123456789_-."
 _VALUE_ENDS = " \t\r\n'\"`;&|<>()"
@@ -26,6 +27,8 @@ _STEMS = (
     "sig",
     "_pat",
     "identified",
+    "_pw",
+    "jwt",
 )
 _SECRET_ENDINGS = (
     "password",
@@ -38,8 +41,8 @@ _SECRET_ENDINGS = (
     "privatekey",
     "secretkey",
 )
-_SECRET_WORDS = frozenset(["pass", "auth", "authorization", "cookie", "credential", "credentials", "storepass"])
-_SECRET_LAST_WORDS = frozenset(["key", "pwd", "pat", "sig", "signature"])
+_SECRET_WORDS = frozenset(["pass", "auth", "authorization", "cookie", "credential", "credentials", "storepass", "jwt"])
+_SECRET_LAST_WORDS = frozenset(["key", "pwd", "pw", "pat", "sig", "signature", "bearer"])
 # A name that ends so is about a secret, and is not one.
 _ABOUT = frozenset(["file", "path", "dir", "stdin", "name", "id", "url", "type", "count", "limit", "sock", "py"])
 _SCHEMES = ("bearer ", "basic ", "token ", "digest ", "pass:")
@@ -51,7 +54,7 @@ _PREFIXES = {
 }
 # Program -> the options that take a password, or `user:password`.
 _OPTIONS = {
-    "curl": ("-u", "--user", "-U", "--proxy-user", "-b"),
+    "curl": ("-u", "-su", "-ku", "-Lu", "--user", "-U", "--proxy-user", "-b"),
     "mysql": ("-p",),
     "mariadb": ("-p",),
     "mongo": ("-p",),
@@ -59,6 +62,9 @@ _OPTIONS = {
     " login": ("-p",),
     "redis-cli": ("-a",),
     "sqlcmd": ("-P",),
+    "twine": ("-p",),
+    "zip ": ("-P",),
+    "openssl enc": ("-k", "-K"),
 }
 _WEBHOOKS = ("hooks.slack.com/services/", "discord.com/api/webhooks/", "api.telegram.org/bot")
 
@@ -106,7 +112,10 @@ def _value(text: str, start: int, ends: str = _VALUE_ENDS) -> Span:
     for scheme in _SCHEMES:
         if text[start : start + len(scheme)].lower() == scheme:
             start += len(scheme)
-    value = text[start : _until(text, start, ends)]
+    end = _until(text, start, ends)
+    while ends == _VALUE_ENDS and text[end - 1 : end + 1] == "\\ " and end < start + 200:  # an escaped space
+        end = _until(text, end + 1, ends)
+    value = text[start:end]
     if quote != "'":
         value = "" if value.startswith("$") else value.partition("$(")[0].partition("`")[0].rstrip("\\")
     return start, start + len(value)
@@ -138,11 +147,13 @@ def _named(text: str, lowered: str) -> Iterator[Span]:
             elif rest.startswith(("=", ":")) and not rest.startswith(("==", "::")):
                 spaced = rest[0] == ":" or after[0] != "="
                 start = end + len(after) - len(rest[1:].lstrip(" ") if spaced else rest[1:])
-                yield _value(text, start, "'\"\n" if name.endswith("cookie") and rest[0] == ":" else _VALUE_ENDS)
-            elif after.startswith(" ") and not after.startswith((" -", " ./", " ~/")):
+                # Such a header's value runs on past a space, as in `Authorization: ApiKey x`.
+                runs_on = name.endswith("cookie") or (name.endswith("authorization") and lead.endswith(("'", '"')))
+                yield _value(text, start, "'\"\n" if runs_on and after[0] == ":" else _VALUE_ENDS)
+            elif after.startswith((" ", "\t")) and not after.lstrip().startswith(("-", "./", "~/")):
                 is_setting = lead.endswith((" set ", "/:")) or (name == "password" and after.startswith(" '"))
                 if name.startswith("-") or is_setting or name.endswith(("_access_key", "authtoken")):
-                    yield _value(text, end + 1)
+                    yield _value(text, end + len(after) - len(after.replace("\\\n", "  ").lstrip(" \t")))
 
 
 def _in_urls(text: str) -> Iterator[Span]:
@@ -198,12 +209,12 @@ def _option_value(text: str, start: int, program: str, option: str) -> Span:
 
 def _piped(text: str) -> Iterator[Span]:
     """`echo x | docker login --password-stdin`, and `gh secret set NAME --body x`."""
-    for reader in ("--password-stdin", "--with-token", "chpasswd", "secret set"):
+    for reader in ("--password-stdin", "--with-token", "chpasswd", "secret set", "sudo -S"):
         for found in _places(text, reader):
             echo = text.rfind("echo ", max(0, found - 4096), found)
             if echo >= 0 and "|" in text[echo:found]:
                 yield _value(text, echo + (8 if text.startswith("echo -n ", echo) else 5))
-            for option in (" --body ", " -b ", " --value ") if reader == "secret set" else ():
+            for option in ("<<< ", " --body ", " -b ", " --value ") if reader == "secret set" else ("<<< ",):
                 place = text.find(option, found, _until(text, found, "\n;&|"))
                 if place >= 0:
                     yield _value(text, place + len(option))

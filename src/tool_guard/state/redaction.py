@@ -9,6 +9,7 @@ if TYPE_CHECKING:
 
     from tool_guard.model import Effect
 
+MASK = "REDACTED"
 MAX_TEXT = 16_384
 _MAX_PROSE = 300
 _MAX_VALUES = 200
@@ -21,7 +22,7 @@ _CONTENTS = ("content", "contents", "text", "string", "str", "new_source", "body
 # Any text that `credentials` would change holds one of these.
 _HINTS = """pass pwd secret token key auth bearer cookie credential sig :// mysql maria redis login curl mongo
     identified ghp_ gho_ ghu_ ghs_ ghr_ _pat glpat- sk- _live_ _test_ xox akia asia aiza eyj npm_ pypi-
-    hf_ sqlcmd""".split()  # noqa: SIM905
+    hf_ sqlcmd _pw jwt twine zip openssl sudo""".split()  # noqa: SIM905
 
 
 def masked(text: str) -> str:
@@ -54,15 +55,20 @@ class Redaction:
         if isinstance(value, str):
             return self._text(name, value)
         if not isinstance(value, dict | list | tuple):
-            return None if value == float("inf") or value == float("-inf") else value
+            if value == float("inf") or value == float("-inf"):
+                return None
+            return MASK if type(value) is int and "pass" in name and _names_secret(name) else value
         items: list[tuple[str, Any]] = []
+        # Everything under a field of content or of secrets is that too, whatever its own name.
+        inherits = depth and (name.endswith(_CONTENTS) or _names_secret(name))
         for key, item in value.items() if isinstance(value, dict) else [(name, item) for item in value]:
             self._values -= 1
             if self._values < 0 or depth == _MAX_DEPTH:
                 self.partial = True
                 break
-            # Everything under a field of content is content, whatever its own name.
-            role = name if name.endswith(_CONTENTS) else key.lower()
+            role = name if inherits else key.lower()
+            if depth and items and _announces_secret(items[-1], key):
+                role = "secret"
             items.append((key[:100], self._value(role, item, depth + 1)))
         return dict(items) if isinstance(value, dict) else [item for _, item in items]
 
@@ -83,6 +89,16 @@ class Redaction:
         if len(text) > min(self._room, MAX_TEXT):
             text, self.partial = text[: min(self._room, MAX_TEXT)], True
         self._room -= len(text)
-        if not name.endswith("path") and masked(f"{name}=x") != f"{name}=x":
-            return "REDACTED"
-        return masked(text)
+        return MASK if _names_secret(name) else masked(text)
+
+
+def _names_secret(name: str) -> bool:
+    return not name.endswith("path") and masked(f"{name}=x") != f"{name}=x"
+
+
+def _announces_secret(before: tuple[str, Any], key: str) -> bool:
+    """`["--token", x]`, and `{"name": "API_TOKEN", "value": x}`."""
+    its_key, label = before
+    if not isinstance(label, str) or "=" in label:
+        return False
+    return (key == "value" or (key == its_key and label.startswith("--"))) and _names_secret(label[:80])
