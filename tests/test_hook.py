@@ -220,13 +220,23 @@ def test_state_is_private(chat):
     assert {path.stat().st_mode & 0o777 for path in (top, *top.rglob("*"))} == {0o700, 0o600}
 
 
-def loaded_by(argv, payload=None):
-    raw = json.dumps(payload).encode()
-    done = subprocess.run(
-        [argv[0], "-X", "importtime", *argv[1:]], input=raw, env=bare_environment(), capture_output=True
-    )
+# Not `-X importtime`, which misses the modules that the hook's own loader brings in.
+WATCHER = """
+import os, sys
+before, leave = set(sys.modules), os._exit
+os._exit = lambda status: (print(*set(sys.modules) - before, file=sys.stderr, flush=True), leave(status))
+__file__ = sys.argv[1]
+with open(__file__, "rb") as launcher:
+    exec(launcher.read())
+"""
+
+
+def loaded_by_hook(payload):
+    *python, launcher, host = hook_argv("claude")
+    argv = [*python, "-c", WATCHER, launcher, host]
+    done = subprocess.run(argv, input=json.dumps(payload), env=bare_environment(), capture_output=True, text=True)
     assert done.returncode == 0
-    return {line.rpartition("|")[2].strip() for line in done.stderr.decode().splitlines()[1:]}
+    return set(done.stderr.split())
 
 
 @pytest.mark.parametrize(
@@ -242,10 +252,9 @@ def test_an_ordinary_call_loads_little(chat, project, tool, input):
     write_policy(project, extends="standard")
     chat.type("deny WebFetch")
     chat.prompt()
-    loaded = loaded_by(hook_argv("claude"), chat.payload("PreToolUse", **chat.call_fields(tool, **input)))
+    loaded = loaded_by_hook(chat.payload("PreToolUse", **chat.call_fields(tool, **input)))
     ours = {name.removeprefix("tool_guard.") for name in loaded if name.startswith("tool_guard")}
     others = {name for name in loaded if not name.startswith("tool_guard")}
-    others -= loaded_by([sys.executable, "-I", "-S", "-c", "import os"])
     assert others - {"itertools"} == {"__future__", "faulthandler", "fcntl", "gc", "jiter", "jiter.jiter"}
     assert not {name.partition(".")[0] for name in ours} & {
         "cli",
