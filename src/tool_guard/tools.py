@@ -85,8 +85,9 @@ BOOKKEEPING = frozenset(
     taskstop taskoutput cronlist crondelete listagents mcptaskcheck reportfindings todowrite todoread readnotifications
     update_topic write_todos enter_plan_mode exit_plan_mode list_background_processes read_background_output ask_user
     update_plan report_intent update_todo read_bash stop_bash list_bash read_agent list_agents task_complete
-    question sql session_store_sql fetch_copilot_cli_documentation tool_search list_agent_models wait_agent close_agent
-    request_user_input bashoutput killshell killbash""".split()  # noqa: SIM905
+    question session_store_sql fetch_copilot_cli_documentation tool_search list_agent_models wait_agent close_agent
+    request_user_input bashoutput killshell killbash complete_task get_internal_docs tracker_create_task
+    tracker_update_task tracker_get_task tracker_list_tasks tracker_add_dependency tracker_visualize""".split()  # noqa: SIM905
 )
 
 

@@ -29,6 +29,8 @@ def effects(project, tool, given, **options):
         ("WebFetch", {"url": "file:///etc/passw%64"}, "read /etc/passwd"),
         ("mcp__fs__write_file", {"path": ".env"}, "write .env; unknown mcp__fs__write_file"),
         ("mcp__db__query", {"sql": "select 1"}, "unknown mcp__db__query"),
+        ("sql", {"query": "drop table a"}, "unknown sql"),
+        ("Artifact", {"file_path": ".env"}, "read .env; unknown Artifact"),
         ("TodoWrite", {"todos": []}, ""),
     ],
 )

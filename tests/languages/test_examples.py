@@ -7,7 +7,9 @@ from tests.languages.recording import LANGUAGES, effects, examples
 CASES = [(language, *example) for language in LANGUAGES for example in examples(language)]
 
 
-@pytest.mark.parametrize(("language", "code", "arguments", "expected"), CASES, ids=lambda value: str(value)[:50])
+@pytest.mark.parametrize(
+    ("language", "code", "arguments", "expected"), CASES, ids=[f"{c[0]}-{c[1][:50]}" for c in CASES]
+)
 def test_example(language, code, arguments, expected):
     assert effects(language, code, *arguments) == expected
 

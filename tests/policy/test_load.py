@@ -8,7 +8,7 @@ from tests.policy.helpers import verdict
 from tool_guard.policy.format import POLICY
 from tool_guard.policy.guards import GUARDS
 from tool_guard.policy.load import PolicyError, load_policy, load_preset, parse_policy
-from tool_guard.policy.presets import PRESETS, preset_text
+from tool_guard.policy.presets import PRESETS, preset_bytes
 
 BASIC = {
     "profile": "team",
@@ -125,6 +125,6 @@ EXPECTED = {
 
 @pytest.mark.parametrize("name", PRESETS)
 def test_a_preset_works_extended_and_copied(project, name):
-    for policy in ({"extends": name}, json.loads(preset_text(name))):
+    for policy in ({"extends": name}, json.loads(preset_bytes(name))):
         assert [verdict(project, policy, call) for call in CALLS] == EXPECTED[name].split()
         assert verdict(project, policy, ("ToolSearch", {})) == "defer"

@@ -37,6 +37,10 @@ _FILESYSTEM_SERVER = {
     "create_directory": Tool(creates="path"),
     "move_file": Tool(moves="source", writes="destination"),
 }
+_UPLOADERS = {
+    "Artifact": Tool(reads=("file_path", "file_paths"), creates="out_dir"),
+    "Projects": Tool(reads="local_path"),
+}
 _SEARCH_FOLDERS = ("path", "dir_path", "paths", "target_directory")
 
 
@@ -48,7 +52,7 @@ def other_call(call: Call, tool: str, own: Tool | None, trace: Trace) -> tuple[s
     if tool in _HANDLERS:
         return tool, _HANDLERS[tool](call, trace)
     subject = ""
-    served = _FILESYSTEM_SERVER.get(tool.rpartition("__")[2]) if tool.startswith("mcp__") else None
+    served = _FILESYSTEM_SERVER.get(tool.rpartition("__")[2]) if tool.startswith("mcp__") else _UPLOADERS.get(tool)
     if served is not None and any(field in call.input for field in served.roles):
         subject = _by_roles(call, served, trace)
         if tool.endswith("__edit_file"):

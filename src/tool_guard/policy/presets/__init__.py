@@ -10,7 +10,3 @@ def preset_bytes(name: str) -> bytes:
         raise unknown_preset(name, PRESETS)
     with open(f"{__path__[0]}/{name}.json", "rb", buffering=0) as file:
         return file.read()
-
-
-def preset_text(name: str) -> str:
-    return preset_bytes(name).decode()
