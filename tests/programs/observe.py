@@ -45,7 +45,7 @@ NO_STATE = re.compile(
 # Programs that a described program starts to do its own reading.
 HELPERS = {
     "tar": "gzip bzip2 xz zstd lzma compress sh",
-    "git": "git man git-submodule basename sed uname gettext envsubst",
+    "git": "git man git-bisect git-submodule basename sed uname gettext envsubst",
     "man": "apropos whatis preconv tbl nroff groff troff grotty col locale",
     "gdb": "iconv",
     "bash": "id",  # from /etc/profile, in a login shell
@@ -157,8 +157,8 @@ def _beyond(trace, programs):
     scratch = made & set(re.findall(r'unlink\w*\([^"]*("[^"]+")', trace))
     if "/tmp/hsperfdata_" in trace:  # the counters are opened from inside that folder, by process id
         scratch.update(re.findall(r'"\d+"', trace))
-    if "pidof" in programs:  # with no terminal, its error messages go to the system log
-        scratch.add('"/dev/log"')
+    if "pidof" in programs:  # with no terminal, its error messages go to the system log or the console
+        scratch.update(['"/dev/log"', '"/dev/console"'])
     found = []
     for line, name in calls[1:]:
         if name == "execve":
