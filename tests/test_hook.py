@@ -21,7 +21,7 @@ from tests.session.conversation import (
 )
 from tool_guard.state import log, sessions
 from tool_guard.state.history import History, log_files
-from tool_guard.wiring.command import hook_argv
+from tool_guard.wiring.command import compile_package, hook_argv
 
 CALL = {"session_id": "one", "cwd": "/", "hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {}}
 
@@ -43,6 +43,7 @@ def run_patched(patch, payload):
 
 def no_room(size):
     """For a child process: writes past this size of file fail, as on a full disk."""
+    compile_package()  # or the child leaves half-written bytecode for the other tests
     return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
 
 

@@ -43,3 +43,9 @@ def test_an_upgrade_is_never_answered_from_the_old_cache(inner):
     inner.write_text("VALUE = 2\n")
     os.utime(inner, (1, 1))
     assert [load(inner), load(inner)] == ["2 ordinary", "2 quick"]
+
+
+def test_a_half_written_cache_is_replaced(inner):
+    load(inner)
+    os.truncate(next(inner.parent.glob("__pycache__/inner.*")), 30)
+    assert [load(inner), load(inner)] == ["1 ordinary", "1 quick"]

@@ -73,16 +73,22 @@ def _load(name: str, start: bytes) -> None:
     else:
         return
     folder, _, file = source.rpartition("/")
-    cached = _read(f"{folder}/__pycache__/{file[:-3]}{_CACHED}")
+    cache = f"{folder}/__pycache__/{file[:-3]}{_CACHED}"
+    cached = _read(cache)
     stamp = (found.st_size << 32 | int(found.st_mtime) & 0xFFFFFFFF).to_bytes(8, "little")
     if not cached.startswith(start + stamp) or len(cached) == _LARGEST:
+        return
+    try:
+        code = marshal.loads(cached[16:])
+    except EOFError:  # on a full disk, Python may keep a cache that it could only half write
+        os.unlink(cache)
         return
     module = sys.modules[name] = type(sys)(name)
     module.__file__ = source
     if folder == path:
         module.__path__ = [folder]
     try:
-        exec(marshal.loads(cached[16:]), module.__dict__)
+        exec(code, module.__dict__)
     except BaseException:
         del sys.modules[name]
         raise

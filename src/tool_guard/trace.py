@@ -46,6 +46,10 @@ class Split(str):
     """An argument with a gap that was not quoted, so that it may become several arguments, options among them."""
 
 
+class Several(str):
+    """Any number of paths that a search or a large glob found."""
+
+
 class Pipe(str):
     """The `/dev/fd/N` argument of a process substitution. `text` is what reading it gives."""
 

@@ -7,7 +7,7 @@ import os
 from tool_guard.model import FETCHED, UNKNOWN
 from tool_guard.programs.description import ATTACHED, FLAG, LAST, ONE, TWO
 from tool_guard.programs.values import fits, holds
-from tool_guard.trace import Split
+from tool_guard.trace import Several, Split
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -149,6 +149,8 @@ class Invocation:
         name, ending, spelling = option
         if value is None and ending not in (FLAG, ATTACHED):
             value = self._next()
+        elif name == "dry" and value is None and self._pending[-1:] == ["false"]:  # as npm reads it
+            value = self._next()
         if ending == TWO:
             value = self._next()
         elif ending == LAST:
@@ -170,7 +172,7 @@ class Invocation:
 
     def _next(self) -> str | None:
         value = self._pending.pop() if self._pending else None
-        self.unsure |= isinstance(value, Split)
+        self.unsure |= isinstance(value, Split | Several)
         return value
 
     def _unlisted(self, spelling: str, value: str | None) -> None:
@@ -196,6 +198,9 @@ class Invocation:
                 return True
             if may_be_value and (not section.operands or self._next_is_subcommand()):
                 self.given[-1] = (self.given[-1][0], argument)
+                return True
+            if argument in ("true", "false") and self.given and self._next_is_subcommand():  # `npm --json true publish`
+                self.unsure = True
                 return True
             if any(fits(argument, group) for group in section.groups):
                 self.values.setdefault("group", []).append(argument)
@@ -249,6 +254,8 @@ class Invocation:
             values["several"] = []
         for names, condition in self.sections[-1].operands:
             if not condition or holds(condition, values):
+                if len(operands) < len(names) and "--" not in names:
+                    operands = _spread(operands, len(names))
                 if "--" in names:
                     cut, at = names.index("--"), self._separator if self._separator >= 0 else len(operands)
                     self.surplus = _deal(names[:cut], operands[:at], values) + _deal(
@@ -276,6 +283,14 @@ def _spelled(word: str, choices: str) -> str:
         if "*" in choice and fits(word, choice):
             return word
     return ""
+
+
+def _spread(operands: list[str], count: int) -> list[str]:
+    """An operand that stands for several also fills the places that would stay empty, such as `uniq`'s output."""
+    for at, operand in enumerate(operands):
+        if isinstance(operand, Split | Several):
+            return [*operands[:at], *[operand] * (count - len(operands)), *operands[at:]]
+    return operands
 
 
 def _deal(names: Sequence[str], operands: list[str], values: Values) -> list[str]:

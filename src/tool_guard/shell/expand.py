@@ -5,8 +5,8 @@ from __future__ import annotations
 from tool_guard.model import BELOW, FETCHED, MAX_COMMAND, UNKNOWN, LimitError, is_known
 from tool_guard.shell.state import gap_of
 from tool_guard.shell.syntax import Foreign, Quoted, ShellSyntaxError
-from tool_guard.shell.values import NUMBER, Several, is_inherited, text_of
-from tool_guard.trace import Split
+from tool_guard.shell.values import NUMBER, is_inherited, text_of
+from tool_guard.trace import Several, Split
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -6,8 +6,7 @@ from itertools import islice
 
 from tool_guard.model import BELOW, is_known
 from tool_guard.shell.patterns import Pattern, pattern_steps
-from tool_guard.shell.values import Several
-from tool_guard.trace import Matched, Split
+from tool_guard.trace import Matched, Several, Split
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

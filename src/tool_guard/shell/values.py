@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tool_guard.model import UNKNOWN, is_known
 from tool_guard.shell.state import gap_of
-from tool_guard.trace import Split
+from tool_guard.trace import Several, Split
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,10 +24,6 @@ class Gap(str):
 
     def __ne__(self, other: object) -> bool:
         return self is not other
-
-
-class Several(str):
-    """Any number of paths that a search or a large glob found."""
 
 
 class Sourced(str):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tool_guard.model import BELOW, FETCHED, UNKNOWN, is_known
-from tool_guard.trace import Command, Split
+from tool_guard.trace import Command, Several, Split
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,6 +25,7 @@ _ONE_VALUE = frozenset(
 )
 _WRITERS = {"-fprint": 0, "-fprint0": 0, "-fls": 0, "-fprintf": 1}
 _STARTERS = ("-exec", "-execdir", "-ok", "-okdir")
+_ALL_PATHS = Several("{}")
 _MOST_PICKS = 16
 _ANY_NAME: list[str | None] = [None]
 
@@ -135,7 +136,9 @@ def _command(words: list[str]) -> list[str]:
     argv: list[str] = []
     while words:
         word = words.pop()
-        if word == ";" or (word == "+" and argv[-1:] == ["{}"]):
+        if word == "+" and argv[-1:] == ["{}"]:
+            return [*argv[:-1], _ALL_PATHS]
+        if word == ";":
             break
         argv.append(word)
     return argv
@@ -148,7 +151,8 @@ def _start(run: Run, action: str, argv: list[str], paths: list[str]) -> str:
         if action.endswith("dir"):
             path = run.trace.absolute(path, cwd)
             cwd = path.partition(BELOW)[0] + UNKNOWN
-        output += run.trace.run(Command([word.replace("{}", path) for word in argv], cwd, run.command.env))
+        words = [Several(path) if word is _ALL_PATHS else word.replace("{}", path) for word in argv]
+        output += run.trace.run(Command(words, cwd, run.command.env))
     return output
 
 
@@ -173,4 +177,5 @@ def fd_(run: Run, rule: Rule) -> None:
     for placeholder in ("{/}", "{//}", "{.}", "{/.}"):
         argv = [word.replace(placeholder, "{}" if placeholder == "{.}" else UNKNOWN) for word in argv]
     has_place = any("{}" in word or UNKNOWN in word for word in argv)
-    _start(run, "-exec", argv if has_place else [*argv, "{}"], paths)
+    argv = argv if has_place else [*argv, "{}"]
+    _start(run, "-exec", [_ALL_PATHS if word == "{}" and "batch" in values else word for word in argv], paths)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tool_guard.model import BELOW, FETCHED, UNKNOWN, is_known
-from tool_guard.trace import Command, Matched, content_of
+from tool_guard.trace import Command, Matched, Several, content_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ def xargs_(run: Run, rule: Rule) -> None:
     if placeholder:
         commands = [[_substitute(word, placeholder, item) for word in argv] for item in items]
     else:
-        commands = [[*argv, *items]]
+        commands = [[*argv, *map(_in_any_number, items)]]
         if "each" in values and len(items) > 1:
             commands += [[*argv, item] for item in items]
     for words in commands:
@@ -51,6 +51,10 @@ def parallel_(run: Run, rule: Rule) -> None:
         run.trace.code("sh", text, Command(["sh", item], run.cwd, run.command.env))
 
 
+def _in_any_number(item: str) -> str:
+    return Several(item) if BELOW in item else item
+
+
 def _substitute(word: str, placeholder: str, item: str) -> str:
     return item if word == placeholder else word.replace(placeholder, item)
 
@@ -62,7 +66,7 @@ def _items(run: Run, by_line: bool) -> list[str]:
         source = content_of(trace.absolute(values["file"][-1], run.cwd))
     text = UNKNOWN if source is None else trace.text(source)
     if len(text) > _MOST_TEXT or UNKNOWN in text or FETCHED in text:
-        return [_any_number(FETCHED if FETCHED in text else UNKNOWN)]
+        return [_Unseen(FETCHED if FETCHED in text else UNKNOWN)]
     if BELOW in text:
         items = text.split("\n")
     elif "null" in values:
@@ -72,7 +76,7 @@ def _items(run: Run, by_line: bool) -> list[str]:
     else:
         items = _unquoted(text, by_line)
     items = [item for item in items if item]
-    return [_any_number(UNKNOWN), *items[:_MOST_ITEMS]] if len(items) > _MOST_ITEMS else items
+    return [_Unseen(UNKNOWN), *items[:_MOST_ITEMS]] if len(items) > _MOST_ITEMS else items
 
 
 def _unquoted(text: str, by_line: bool) -> list[str]:
@@ -81,11 +85,11 @@ def _unquoted(text: str, by_line: bool) -> list[str]:
     try:
         return [" ".join(shlex.split(line)) for line in text.split("\n")] if by_line else shlex.split(text)
     except ValueError:
-        return [_any_number(UNKNOWN)]
+        return [_Unseen(UNKNOWN)]
 
 
-def _any_number(gap: str) -> Matched:
+class _Unseen(Matched, Several):
     """An input that cannot be seen may name any number of files, as `*` does."""
-    item = Matched(gap)
-    item.pattern, item.total = "*", 0
-    return item
+
+    pattern = "*"
+    total = 0

@@ -6,8 +6,8 @@ from tool_guard.model import BELOW, is_known
 from tool_guard.shell.builtins.options import split_options
 from tool_guard.shell.expand import split_keeping
 from tool_guard.shell.state import gap_of
-from tool_guard.shell.values import NUMBER, Several, assign, assign_named, text_of
-from tool_guard.trace import Content, Split
+from tool_guard.shell.values import NUMBER, assign, assign_named, text_of
+from tool_guard.trace import Content, Several, Split
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
