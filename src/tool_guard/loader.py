@@ -38,8 +38,11 @@ def install() -> None:
         if name.startswith("tool_guard") and not level:
             if name not in modules:
                 _load(name, start)
-            for member in fromlist or ():
-                if name in modules and not hasattr(modules[name], member):
+            if fromlist and name in modules:
+                absent = set(fromlist).difference(modules[name].__dict__)
+                if not absent:
+                    return modules[name]
+                for member in absent:
                     _load(f"{name}.{member}", start)
         return ordinary(name, globals, locals, fromlist, level)
 

@@ -152,7 +152,7 @@ class Trace:
             if self._links:
                 places += self._without_new_links(joined, follows) - {places[0]}
         for real in places:
-            if follows and (real in STREAMS or real.startswith("/dev/fd/")):
+            if real[:5] == "/dev/" and follows and (real in STREAMS or real[:8] == "/dev/fd/"):
                 continue
             kept = self._sparing_scratch(real, marks) if kind == "delete" and self._scratch else marks
             if kind in ("write", "delete") and not self.remote and "create" not in marks and "mode" not in marks:

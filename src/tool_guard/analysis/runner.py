@@ -38,7 +38,7 @@ class Runner(Trace):
 
     def _start(self, command: Command) -> str:
         name = command.argv[0]
-        if "/" in name or not is_known(name):
+        if "/" in name or not (name.isascii() or is_known(name)):
             folder, _, name = name.rpartition("/")
             if folder not in SYSTEM_FOLDERS or not is_known(name) or self.written(command.argv[0], "/") is not None:
                 from tool_guard.analysis.executables import start_file
@@ -70,7 +70,7 @@ class Runner(Trace):
         return output
 
     def code(self, language: str, text: str, command: Command) -> str:
-        if not is_known(text):
+        if not (text.isascii() or is_known(text)):
             is_all_gap = not text.strip(_GAPS_AND_SPACE)
             if FETCHED in text and (is_all_gap or language not in (*_DATA_LANGUAGES, "sh")):
                 if language != "diff":
@@ -90,7 +90,8 @@ class Runner(Trace):
             return UNKNOWN
         analyse = on_demand(f"languages.{language}").analyse
         first_effect = len(self.effects)
-        self.step(len(text) // 64)
+        if len(text) >= 64:
+            self.step(len(text) // 64)
         with self:
             analyse(text, command, self)
         downloads = len(self.effects) > first_effect and any(e.kind == "fetch" for e in self.effects[first_effect:])

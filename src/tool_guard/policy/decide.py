@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from tool_guard.loader import on_demand
 from tool_guard.model import STRICTNESS, Decision, is_known
 from tool_guard.policy.case import CHANGES, LOOKS, ON_PATHS, Case
 from tool_guard.policy.guards import guard_stop
@@ -76,9 +77,7 @@ def _within(case: Case, layer: Layer, granted: Collection[str]) -> Decision:
     tier = ""
     stop = None
     if policy.tools or policy.tool_globs:
-        from tool_guard.policy.tiers import tool_standing
-
-        tier, stop = tool_standing(case, layer, granted)
+        tier, stop = on_demand("policy.tiers").tool_standing(case, layer, granted)
         if stop is not None and stop.verdict == "deny":
             return stop
     hit = (

@@ -97,7 +97,7 @@ def secrets_shown(case: Case, effect: Effect) -> Sequence[str]:
     """The secrets whose content a `read` or a `copy` exposes."""
     recursive = "recursive" in effect.marks
     paths = case.spellings(effect)
-    found = [path for path in paths if is_secret(path)]
+    found = list(filter(is_secret, paths))
     if found and not effect.remote and "history" not in effect.marks:
         if recursive and case.files.is_folder(effect.real):
             found = []

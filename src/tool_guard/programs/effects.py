@@ -73,7 +73,8 @@ class Run:
     def take_in(self, path: str) -> None:
         """What is made from downloaded text is still downloaded text."""
         text = path.text if isinstance(path, Pipe) else self.trace.written(path, self.cwd)
-        self.fetched |= text is not None and FETCHED in text
+        if text is not None and FETCHED in text:
+            self.fetched = True
 
 
 def apply(description: Description, command: Command, trace: Trace) -> str:
@@ -83,10 +84,10 @@ def apply(description: Description, command: Command, trace: Trace) -> str:
         return UNKNOWN
     run = Run(invocation, command, trace)
     first_effect, remote = len(trace.effects), trace.remote
-    sections = invocation.sections
-    for section in sections:
-        if not _apply_rules(section.rules if section is sections[-1] else [r for r in section.rules if r.always], run):
-            break
+    rules = invocation.sections[-1].rules
+    if invocation.words:
+        rules = [rule for section in invocation.sections[:-1] for rule in section.rules if rule.always] + rules
+    _apply_rules(rules, run)
     trace.remote = remote
     if invocation.unlisted or invocation.surplus or invocation.unsure:
         _admit_doubt(invocation, trace, first_effect)
@@ -103,8 +104,7 @@ def _only_asks_for_help(invocation: Invocation) -> bool:
     return "help" in invocation.values or asked == ["--help"] or (asked == ["--version"] and not invocation.words)
 
 
-def _apply_rules(rules: list[Rule], run: Run) -> bool:
-    """False once a `done` rule holds."""
+def _apply_rules(rules: list[Rule], run: Run) -> None:
     held, values = False, run.values
     for rule in rules:
         if held and rule.chained:
@@ -116,9 +116,8 @@ def _apply_rules(rules: list[Rule], run: Run) -> bool:
         held = not rule.condition or holds(rule.condition, values)
         if held:
             if rule.action == "done":
-                return False
+                return
             (_ACTIONS.get(rule.action) or _routine(rule.action))(run, rule)
-    return True
 
 
 def _routine(action: str) -> Callable[[Run, Rule], None]:

@@ -13,7 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tool_guard.trace import Trace
 
-_SPECIAL = frozenset(";&()<>'\"\\$`*?[]{}~#")
+_SPECIAL = b";&()<>'\"\\$`*?[]{}~#"
 _NOT_PROGRAMS = frozenset([*BUILTINS, *RESERVED, "time"])
 _QUOTED = "\0"
 _LONGEST = 4096
@@ -41,7 +41,7 @@ def _run_saving(script: str, cwd: str, trace: Trace) -> bool:
     text, closed, after = f"\n{rest}\n".partition(f"\n{delimiter}\n")
     if opener != f"<<'{delimiter}'" or not delimiter.isalnum() or not closed or after.strip("\n"):
         return False
-    is_plain = path.isprintable() and _SPECIAL.isdisjoint(path) and "|" not in path and path[:1] not in "=!"
+    is_plain = path.isprintable() and not _has_special(path) and "|" not in path and path[:1] not in "=!"
     if operator not in (">", ">>") or not is_plain or "dev/" in path or "proc/" in path:
         return False
     outer = trace.part
@@ -52,14 +52,18 @@ def _run_saving(script: str, cwd: str, trace: Trace) -> bool:
     return True
 
 
+def _has_special(text: str) -> bool:
+    return len(text.encode().translate(None, _SPECIAL)) != len(text)
+
+
 def _stages(script: str) -> list[tuple[list[str], str]]:
     """Each command's arguments and its text."""
     if len(script) > _LONGEST or not (script.isascii() and script.isprintable()):
         return []
-    quote = '"' if '"' in script.partition("'")[0] else "'"
+    quote = '"' if '"' in script and '"' in script.partition("'")[0] else "'"
     pieces = script.split(quote)
     bare, quoted = _QUOTED.join(pieces[::2]), pieces[-2::-2]
-    if len(pieces) % 2 == 0 or not _SPECIAL.isdisjoint(bare) or " =" in bare:  # zsh expands `=word`
+    if len(pieces) % 2 == 0 or _has_special(bare) or " =" in bare:  # zsh expands `=word`
         return []
     if quote == '"' and ("$" in script or "`" in script or "\\" in script):
         return []
