@@ -51,6 +51,7 @@ class Guard:
         self.granted = frozenset(map(tool_key, granted))
         self.on_ask = on_ask
         self._site = Site(self.root, home_folder(), state_folder(), [layer.path for layer in self.layers if layer.path])
+        self._files = Files(self._site.home, self.root, self._site.real_root)
         self._programs = {name: text for layer in self.layers for name, text in layer.programs.items()}
 
     @classmethod
@@ -113,8 +114,7 @@ class Guard:
             return Decision("deny", "internal error", BUILT_IN, reason, instead="Ask the user to report this.")
 
     def _decide(self, call: Call) -> Decision:
-        site = self._site
-        files = Files(site.home, site.root, site.real_root)
+        site, files = self._site, self._files
         analysis = analyse(call, files, self.tools or None, self._programs or None)
         return decide(Case(call, analysis, files, site, self.tools.get(call.tool)), self.layers, self.granted)
 
