@@ -41,7 +41,7 @@ def _rate(seat, commands):
     return float(done.stdout.splitlines()[-1])
 
 
-def rate_table(commands, rounds=3):
+def rate_table(commands, rounds=5):
     """Each round is a new process that makes one pass, after 300 commands to warm up."""
     seats = list(map(Seat, CONTENDERS))
     commands = commands or [case["input"]["command"] for case in cases(seats[0].root) if case["tool"] == "Bash"]
@@ -49,7 +49,7 @@ def rate_table(commands, rounds=3):
     rates = list(map(statistics.median, zip(*by_round, strict=True)))
     yield [f"In process, {len(commands):,} commands", "Decisions a second", "tool-guard's lead"]
     for seat, rate in zip(seats, rates, strict=True):
-        yield [seat.contender.name, f"{rate:,.0f}", f"{rates[0] / rate:.1f}x"]
+        yield [seat.contender.name, f"{rate:,.0f}", f"{rates[0] / rate:.2f}x"]
 
 
 def accuracy_table():

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 # A hash that git printed, or nothing if that failed. It is a gap to all but git, and no command can spell it.
 REVISION = UNKNOWN + os.urandom(6).hex()
+_NO_HEADER: tuple[list[str], int] = ([], -1)
 _SWITCHED_OFF = ("false", "no", "0", "none", "off", "f", "n")
 
 
@@ -30,16 +31,6 @@ class Invocation:
     `unsure` says that a gap could be any option.
     """
 
-    header: tuple[list[str], int] = ([], -1)
-    unlisted: Sequence[str] = ()
-    surplus: Sequence[str] = ()
-    unsure = False
-    doubtful_start = False  # the first operand may be the value of an unlisted option
-    doubtful_subcommand = False  # and so may a subcommand
-    _forms: list[list[str]] | None = None
-    _separator = -1
-    _open_at = -1
-
     def __init__(self, description: Description, arguments: Sequence[str]) -> None:
         root = description.root
         self.description = description
@@ -48,12 +39,20 @@ class Invocation:
         self.values: Values = {}
         self.given: list[tuple[str, str | None]] = []
         self.words: list[str] = []
+        self.header = _NO_HEADER
         self.operands: list[str] = []
+        self.unlisted: Sequence[str] = ()
+        self.surplus: Sequence[str] = ()
+        self.unsure = False
+        self.doubtful_start = False  # the first operand may be the value of an unlisted option
+        self.doubtful_subcommand = False  # and so may a subcommand
+        self._forms: list[list[str]] | None = None
+        self._separator = self._open_at = -1
+        self._options = root.options
+        self._headers = description.headers
+        self._reading_options = "raw" not in root.styles
+        self._pending = list(arguments[::-1])
         if arguments:
-            self._options = root.options
-            self._headers = description.headers
-            self._reading_options = "raw" not in root.styles
-            self._pending = list(arguments[::-1])
             self._read()
             self._name_operands()
 
@@ -242,7 +241,7 @@ class Invocation:
 
     def _name_operands(self) -> None:
         operands, values = self.operands, self.values
-        if len(self.words) > len(self.header[0]):
+        if self.words and len(self.words) > len(self.header[0]):
             # Words that only lead to a subcommand, such as `stash` where just `[stash list]` is described.
             operands = self.operands = values["subcommand"][len(self.header[0]) :] + operands
             self._separator += self._separator >= 0 and len(self.words) - len(self.header[0])

@@ -69,7 +69,8 @@ def code_(run: Run, rule: Rule) -> None:
     elif texts:
         if len(texts) > 1 and "each" not in rule.marks:
             texts = [(" " if "words" in rule.marks else "\n").join(texts)]
-        command = Command(run.terms(rule, 1) or run.command.argv[:1], run.cwd, run.command.env, stdin)
+        argv = run.terms(rule, 1) if len(rule.terms) > 1 else ()
+        command = Command(argv or run.command.argv[:1], run.cwd, run.command.env, stdin)
         for text in texts:
             _hand_over(run, language, text, command)
     elif "stdin" in rule.terms[0]:
