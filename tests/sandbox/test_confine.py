@@ -115,12 +115,25 @@ def test_a_repository_cannot_supply_bubblewrap_or_a_module(sandbox, project):
     assert not (project / "escaped").exists()
 
 
+def test_a_working_bubblewrap_is_tried_once_and_a_replaced_one_again(project, home, monkeypatch):
+    (home / ".local/state/tool-guard").mkdir(parents=True)
+    program = put(project / "bwrap", f"#!/bin/sh\necho >> {project}/tries\n")
+    program.chmod(0o755)
+    monkeypatch.setattr(bubblewrap, "LOCATIONS", [str(program)])
+    bubblewrap.check()
+    bubblewrap.check()
+    assert (project / "tries").read_text() == "\n"
+    put(project / "broken", "#!/bin/sh\nexit 1\n").replace(program).chmod(0o755)
+    with pytest.raises(bubblewrap.SandboxUnavailable):
+        bubblewrap.check()
+
+
 def test_starting_a_sandbox_loads_no_slow_module(sandbox):
     line = sandbox.line("true").replace(" -I ", " -X importtime -I ", 1)
     report = subprocess.run(line, shell=True, capture_output=True, text=True, check=True).stderr
     loaded = {row.rpartition("|")[2].strip() for row in report.splitlines()}
-    assert "tool_guard.sandbox.layout" in loaded
-    assert loaded.isdisjoint(["re", "enum", "json", "typing", "collections", "signal", "jiter", "tool_guard.guard"])
+    assert "tool_guard.loader" in loaded  # which loads the rest of ours without a report
+    assert loaded.isdisjoint(["re", "enum", "json", "typing", "collections", "signal", "jiter", "warnings"])
 
 
 def test_run_confines_a_command(sandbox, cli, project):

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from tool_guard.files import is_within
 from tool_guard.model import is_known
-from tool_guard.policy import fold
-from tool_guard.policy.secrets import STORE_FILES, STORE_FOLDERS, has_secret_name, is_secret
+from tool_guard.policy.secrets import STORE_FILES, STORE_FOLDERS, is_secret, likely_secrets
 from tool_guard.policy.walk import listings, opens, skips
 
 TYPE_CHECKING = False
@@ -40,8 +39,7 @@ def secrets_searched(case: Case, effect: Effect) -> Sequence[str]:
                     behind_links[path] = files.resolve(path)
                     if "follow" in effect.marks and len(folders) < _MAX_FOLDERS and files.is_folder(path):
                         folders.append(path)
-            in_dot_folder = current.find("/.", len(top)) >= 0 or folder is not top
-            candidates += [current + name for name in names if in_dot_folder or has_secret_name(fold(name))]
+            candidates += likely_secrets(current, names, top) if folder is top else [current + name for name in names]
     found = []
     for path, real in [*{path: path for path in candidates}.items(), *behind_links.items()]:
         if is_secret(real) and shows(files, effect, path) and is_secret(real, files):

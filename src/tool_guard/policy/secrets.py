@@ -63,7 +63,13 @@ def has_secret_name(name: str) -> bool:
     """Whether a file's name, in lower case, marks it as a secret wherever it lies."""
     if name.endswith(_ENDINGS) or name.startswith(_STARTS):
         return not name.endswith(_SAMPLES) and not name.startswith(("example.env", "sample.env", "template.env"))
-    return name in _NAMES
+    return name in _NAMES or (name[:9] == "ssh_host_" and name.endswith("_key"))
+
+
+def likely_secrets(folder: str, names: Sequence[str], top: str) -> list[str]:
+    """The files of a folder, met in a walk from `top`, that `is_secret` need look at: stores lie in hidden folders."""
+    is_hidden = folder.find("/.", len(top)) >= 0
+    return [folder + name for name in names if is_hidden or has_secret_name(fold(name))]
 
 
 def is_secret(path: str, files: Files | None = None) -> bool:
@@ -73,8 +79,6 @@ def is_secret(path: str, files: Files | None = None) -> bool:
     if has_secret_name(name):
         return files is None or not _is_public(path, name, files)
     if lowered.endswith(_STORE_ENDINGS) or (name == "environ" and lowered.startswith("/proc/")):
-        return True
-    if name.startswith("ssh_host_") and name.endswith("_key"):
         return True
     if _STORE_NAMES.isdisjoint(lowered.split("/")):
         return False

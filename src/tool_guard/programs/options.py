@@ -146,9 +146,8 @@ class Invocation:
 
     def _take(self, option: Option, value: str | None) -> None:
         name, ending, spelling = option
-        if value is None and ending not in (FLAG, ATTACHED):
-            value = self._next()
-        elif name == "dry" and value is None and self._pending[-1:] == ["false"]:  # as npm reads it
+        # npm reads `--dry-run false` as one option.
+        if value is None and (ending not in (FLAG, ATTACHED) or (name == "dry" and self._pending[-1:] == ["false"])):
             value = self._next()
         if ending == TWO:
             value = self._next()

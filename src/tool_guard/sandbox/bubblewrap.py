@@ -5,7 +5,9 @@ from __future__ import annotations
 import os
 import sys
 
+from tool_guard.files import Files
 from tool_guard.sandbox import seccomp
+from tool_guard.state.folders import replace_file, state_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -70,6 +72,19 @@ def wait(process: int) -> int:
 
 
 def check() -> None:
+    """Raise unless bubblewrap works. A success is remembered; should it stop working, commands fail and say why."""
+    found = os.stat(find())
+    setting = f"1 {found.st_dev} {found.st_ino} {found.st_ctime_ns} {os.readlink('/proc/self/ns/user')} {os.uname()}"
+    record = f"{state_folder()}/bubblewrap"
+    if Files("").text(record, 4096) != setting:
+        _probe()
+        try:
+            replace_file(record, setting.encode(errors="replace"))
+        except OSError:  # the library makes no state folder
+            pass
+
+
+def _probe() -> None:
     """Start an empty sandbox: containers and some distributions forbid the namespaces that it needs."""
     reading, writing = os.pipe()
     with open(reading, "rb") as output:

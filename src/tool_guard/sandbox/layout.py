@@ -45,7 +45,7 @@ class Layout:
         self._files = files
         self._mounts: dict[str, Mode] = {files.resolve(path): "private" for path in _PRIVATE if files.is_folder(path)}
         home = files.resolve(files.home)
-        programs = [path for path in os.get_exec_path() if path.startswith("/tmp/")]
+        programs = [path for path in os.environ.get("PATH", "").split(":") if path.startswith("/tmp/")]
         for path in (root, cwd, home, *programs, _SYSTEM_PROGRAMS):
             self._reveal(path)
 
@@ -97,7 +97,9 @@ class Layout:
                 yield path
 
     def _mode(self, path: str) -> Mode:
-        return next((self._mounts[place] for place in (path, *ancestors(path)) if place in self._mounts), "read")
+        while path and path not in self._mounts:
+            path = path.rpartition("/")[0]
+        return self._mounts.get(path, "read")
 
     def _reveal(self, path: str) -> None:
         """Bring a needed folder back from under a private one. In /tmp its neighbours come too, such as a git root."""
@@ -154,7 +156,7 @@ class Layout:
         """Where a path leads. Nothing can be mounted on a link, so a writable folder that holds one is frozen."""
         for _ in range(MAX_LINKS):
             if self._files.resolve(path) == path:
-                break
+                return path
             for step in (*reversed(ancestors(path)), path):
                 target = self._files.link_target(step)
                 if target is not None:

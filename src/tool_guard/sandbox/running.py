@@ -23,6 +23,27 @@ CANNOT_RUN = 126  # as a shell reports a command that it found and could not sta
 _INTERRUPTED = 130
 
 
+class _Remembering(Files):
+    """One layout resolves many paths through the same few folders. It makes folders, but never a link."""
+
+    __slots__ = ("_links", "_present")
+
+    def __init__(self, home: str) -> None:
+        super().__init__(home)
+        self._links: dict[str, str | None] = {}
+        self._present: set[str] = set()
+
+    def exists(self, path: str) -> bool:
+        if path not in self._present and super().exists(path):
+            self._present.add(path)
+        return path in self._present
+
+    def link_target(self, path: str) -> str | None:
+        if path not in self._links:
+            self._links[path] = super().link_target(path)
+        return self._links[path]
+
+
 def main(arguments: Sequence[str]) -> NoReturn:
     split = arguments.index("--")
     root, *places = arguments[:split]
@@ -40,7 +61,7 @@ def run(command: Sequence[str], writable: Sequence[str], root: str, policies: Se
     """The command's exit status. This forks, so call it only from a process with one thread."""
     bubblewrap.find()
     _keep_descriptors_out()
-    files = Files(home_folder())
+    files = _Remembering(home_folder())
     scope = real_scope(writable, root)
     cwd = os.getcwd()
     placeholders = Placeholders()
@@ -66,6 +87,8 @@ def without_credentials(environment: Mapping[str, str]) -> dict[str, str]:
 
 
 def _is_credential(name: str, value: str) -> bool:
+    if name in ("PWD", "OLDPWD"):
+        return False
     # A folder's name can look like a token, and PATH must survive that.
     texts = (f"{name}=x",) if value.startswith("/") else (f"{name}=x", value)
     return any(masked(text) != text for text in texts)

@@ -7,8 +7,8 @@ import sys
 
 from tool_guard.files import is_within
 from tool_guard.policy.configuration import HOST_FOLDERS, is_configuration
-from tool_guard.policy.secrets import STORE_FILES, STORE_FOLDERS, has_secret_name, is_secret
-from tool_guard.policy.walk import files_in
+from tool_guard.policy.secrets import STORE_FILES, STORE_FOLDERS, has_secret_name, is_secret, likely_secrets
+from tool_guard.policy.walk import listings
 from tool_guard.sandbox.bubblewrap import SandboxUnavailable
 from tool_guard.state.folders import state_folder
 
@@ -93,7 +93,8 @@ def secrets(root: str, cwd: str, files: Files) -> Iterator[str]:
     yield from [f"{files.home}/{name}" for name in (*STORE_FOLDERS, *STORE_FILES)]
     yield from (*_SYSTEM_SECRETS, state_folder())
     for folder in {root, cwd} if is_within(cwd, root) else {root}:
-        yield from [path for path in files_in(files, folder) if is_secret(path, files)]
+        for current, names in listings(files, folder):
+            yield from [path for path in likely_secrets(current, names, "") if is_secret(path, files)]
     for folder in {files.home, cwd, "/etc/ssh", *ancestors(root)} - {root, "/", "/tmp"}:
         named = [name for name, is_folder in files.entries(folder) if not is_folder and has_secret_name(name.lower())]
         yield from [f"{folder}/{name}" for name in named if is_secret(f"{folder}/{name}", files)]

@@ -108,7 +108,7 @@ class Caretaker:
             report = pipe.read()
         first = report.partition(b'"child-pid":')[2].partition(b",")[0].strip()
         while first and _is_running(int(first)):
-            time.sleep(0.0005)
+            time.sleep(0.0001)
 
 
 def _is_placeholder(path: str) -> bool:
