@@ -75,7 +75,7 @@ def _within(case: Case, layer: Layer, granted: Collection[str]) -> Decision:
     policy = layer.policy
     rules = policy.rules
     tier = ""
-    stop = None
+    stop: Decision | None = None
     if policy.tools or policy.tool_globs:
         tier, stop = on_demand("policy.tiers").tool_standing(case, layer, granted)
         if stop is not None and stop.verdict == "deny":
