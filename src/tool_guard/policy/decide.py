@@ -77,7 +77,8 @@ def _within(case: Case, layer: Layer, granted: Collection[str]) -> Decision:
     tier = ""
     stop: Decision | None = None
     if policy.tools or policy.tool_globs:
-        tier, stop = on_demand("policy.tiers").tool_standing(case, layer, granted)
+        standing: tuple[str, Decision | None] = on_demand("policy.tiers").tool_standing(case, layer, granted)
+        tier, stop = standing
         if stop is not None and stop.verdict == "deny":
             return stop
     hit = (
