@@ -2,13 +2,19 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test lint hosts bench
+.PHONY: demo test fuzz lint hosts bench
 
 demo: $(VENV)/.installed
 	@$(BIN)/python scripts/demo.py
 
 test: $(VENV)/.dev
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
+
+# About a minute of seeded fuzzing, beyond the short runs in the tests.
+fuzz: $(VENV)/.dev
+	$(BIN)/python -m tests.shell.differential --count 2000
+	$(BIN)/python -m tests.shell.fuzz --seconds 15
+	$(BIN)/python -m tests.programs.fuzz 15
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

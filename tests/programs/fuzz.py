@@ -94,10 +94,10 @@ def faults(rounds, folder, seed=0):
 
 
 if __name__ == "__main__":
-    end, seed = time.monotonic() + float(sys.argv[1]), 0
+    end, seed, found = time.monotonic() + float(sys.argv[1]), 0, []
     with tempfile.TemporaryDirectory() as scratch:
         while time.monotonic() < end:
             seed += 1
-            for fault in faults(10_000, str(Path(scratch).resolve()), seed):
-                print(fault)
-    print(f"{seed * 10_000:,} commands")
+            found += faults(10_000, str(Path(scratch).resolve()), seed)
+    print(*found, f"{seed * 10_000:,} commands, {len(found)} faults", sep="\n")
+    sys.exit(bool(found))
