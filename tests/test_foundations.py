@@ -53,3 +53,10 @@ def test_resolve_agrees_with_realpath(tmp_path):
 def test_a_link_loop_ends(tmp_path):
     (tmp_path / "loop").symlink_to("loop")
     assert Files("/").resolve(f"{tmp_path}/loop/x") == f"{tmp_path.resolve()}/loop/x"
+
+
+def test_links_are_seen_where_the_quick_look_up_is_forbidden(tmp_path, monkeypatch):
+    (tmp_path / "link").symlink_to("/etc")
+    monkeypatch.setattr("tool_guard.files._CAN_ASK", False)
+    monkeypatch.setattr(os, "access", lambda *_, **__: False)
+    assert Files("/").resolve(f"{tmp_path}/link") == os.path.realpath("/etc")

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
 MAX_LINKS = 40  # as the kernel, which then gives ELOOP
 MAX_PATH = 4096
+# The quick way to ask answers no to everything under some containers' system-call filters, which would hide each link.
+_CAN_ASK = os.access("/", os.F_OK, follow_symlinks=False)
 _PER_PROCESS = ("/dev/std", "/dev/fd", "/proc/")  # what these point to depends on the process that asks
 
 
@@ -37,7 +39,7 @@ class Files:
 
     def exists(self, path: str) -> bool:
         try:
-            return os.access(path, os.F_OK, follow_symlinks=False)
+            return os.access(path, os.F_OK, follow_symlinks=False) if _CAN_ASK else os.path.lexists(path)
         except ValueError:
             return False
 

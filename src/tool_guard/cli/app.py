@@ -1,6 +1,7 @@
 """The table of commands. Only the module of the command that was asked for is imported."""
 
 import io
+import os
 import sys
 from collections.abc import Sequence
 from difflib import get_close_matches
@@ -63,7 +64,12 @@ def run(arguments: Sequence[str]) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        _root(list(arguments), prog_name="tool-guard")
+        try:
+            _root(list(arguments), prog_name="tool-guard")
+        finally:
+            sys.stdout.flush()
+    except BrokenPipeError:  # as under `| head`
+        os._exit(1)
     except OSError as error:
         sys.exit(fail(f"{error.strerror}: {error.filename}" if error.filename else str(error)).exit_code)
     except Exception as error:

@@ -133,7 +133,9 @@ def run_file(language: str, path: str, command: Command, trace: Trace) -> str | 
     if FETCHED in path:
         trace.add("remote-code", "run a script whose name was downloaded")
     if is_program:
-        trace.add("run", path.rpartition("/")[2] if path[:1] == "/" else path)
+        name = path.rpartition("/")[2] if path[:1] == "/" else path
+        goal = command.argv[1:2] if language in ("make", "package") else ()
+        trace.add("run", f"`{goal[0]}` of {name}" if goal else name)
     path, written = origin_of(path, command.cwd, trace)
     if written is not None and written != UNKNOWN:
         if language == "sh" or language not in _FOLLOWED:
