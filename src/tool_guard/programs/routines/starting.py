@@ -132,10 +132,9 @@ def run_file(language: str, path: str, command: Command, trace: Trace) -> str | 
     trace.touch("use", path, command.cwd)
     if FETCHED in path:
         trace.add("remote-code", "run a script whose name was downloaded")
-    if is_program:
-        name = path.rpartition("/")[2] if path[:1] == "/" else path
-        goal = command.argv[1:2] if language in ("make", "package") else ()
-        trace.add("run", f"`{goal[0]}` of {name}" if goal else name)
+    # A Makefile or package.json that can be read names the very goal that runs.
+    if is_program and not (language in ("make", "package") and trace.text_of(path, command.cwd) not in (None, UNKNOWN)):
+        trace.add("run", path.rpartition("/")[2] if path[:1] == "/" else path)
     path, written = origin_of(path, command.cwd, trace)
     if written is not None and written != UNKNOWN:
         if language == "sh" or language not in _FOLLOWED:
