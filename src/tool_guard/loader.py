@@ -22,7 +22,7 @@ _loaded: dict[str, Any] = {}
 
 
 def on_demand(name: str) -> Any:
-    """One of this package's modules. Once it is loaded, this is ten times quicker than an import statement."""
+    """One of this package's modules. Once it is loaded, this is quicker than an import statement."""
     module = _loaded.get(name)
     if module is None:
         module = _loaded[name] = __import__(f"tool_guard.{name}", fromlist=["__name__"])

@@ -41,6 +41,7 @@ PATH_KINDS = {
     "write": "creates or changes it",
     "delete": "removes it",
 }
+LOOKS = frozenset(["stat", "use", "copy", "read"])
 # The target is a host for `fetch` and `send`, and a short phrase for the rest.
 OTHER_KINDS = {
     "run": "runs the project's own code, builds or tests",

@@ -50,6 +50,11 @@ class Several(str):
     """Any number of paths that a search or a large glob found."""
 
 
+def is_several(text: str) -> bool:
+    """Whether the argument stands for an unknown number of them."""
+    return isinstance(text, Split | Several)
+
+
 class Pipe(str):
     """The `/dev/fd/N` argument of a process substitution. `text` is what reading it gives."""
 

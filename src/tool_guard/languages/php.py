@@ -57,10 +57,8 @@ class _Lexer(Lexer):
 
     def special(self, tokens: list[Token]) -> Token | None:
         letter = self.text[self.at]
-        if letter == "'":
-            return self.literal()
-        if letter in '"`':
-            return "text" if letter == '"' else "command", self.quoted()
+        if letter in "'\"`":
+            return self.string()
         self.is_sure = self.is_sure and not self.text.startswith(("<<<", "?>", "#", "$$", "${", "\\"), self.at)
         name = self.take(_VARIABLE) or (self.take(self.NAME) or "").lower()
         return ("name", name) if name else None

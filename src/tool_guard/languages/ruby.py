@@ -91,10 +91,8 @@ class _Lexer(HeredocLexer):
 
     def special(self, tokens: list[Token]) -> Token | None:
         letter = self.text[self.at]
-        if letter == "'":
-            return self.literal()
-        if letter in '"`':
-            return "text" if letter == '"' else "command", self.quoted()
+        if letter in "'\"`":
+            return self.string()
         if letter in "/%":
             return self._operand(letter, tokens)
         if symbol := self.take(_SYMBOL):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from os.path import normpath, realpath
 
 from tool_guard.files import is_within
-from tool_guard.model import BELOW, FETCHED, UNKNOWN, LimitError, is_known
+from tool_guard.model import BELOW, FETCHED, LOOKS, UNKNOWN, LimitError, is_known
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from tool_guard.tools import Tool
 
 MAX_LOOKED_AT = 1_000_000
-LOOKS = frozenset(["stat", "use", "copy", "read"])
 CHANGES = frozenset(["write", "delete"])
 ON_PATHS = LOOKS | CHANGES
 # Never $TMPDIR: a repository can set the hook's environment.

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from tool_guard.loader import on_demand
-from tool_guard.model import STRICTNESS, Decision, is_known
-from tool_guard.policy.case import CHANGES, LOOKS, ON_PATHS, Case
+from tool_guard.model import LOOKS, STRICTNESS, Decision, is_known
+from tool_guard.policy.case import CHANGES, ON_PATHS, Case
 from tool_guard.policy.guards import guard_stop
 from tool_guard.tools import BOOKKEEPING
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from os.path import join, normpath
 
 from tool_guard.files import MAX_PATH, is_within
-from tool_guard.model import Decision, is_known
-from tool_guard.policy.case import CHANGES, LOOKS
+from tool_guard.model import LOOKS, Decision, is_known
+from tool_guard.policy.case import CHANGES
 from tool_guard.policy.layer import PolicyError
 
 TYPE_CHECKING = False

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tool_guard.loader import on_demand
-from tool_guard.model import FETCHED, OTHER_KINDS, PATH_KINDS, UNKNOWN, Search, is_known
+from tool_guard.model import FETCHED, LOOKS, OTHER_KINDS, PATH_KINDS, UNKNOWN, Search, is_known
 from tool_guard.programs.options import REVISION, Invocation
 from tool_guard.programs.values import evaluate, holds, phrase
 from tool_guard.trace import Content, Pipe, content_of
@@ -33,7 +33,6 @@ ROUTINES = {
     "setting": "git",
     "pathspec": "git",
 }
-_READ_ONLY = ("stat", "use", "copy", "read")
 _STDIN = ("-", "/dev/stdin", "/dev/fd/0")
 
 
@@ -122,7 +121,6 @@ def _apply_rules(rules: list[Rule], run: Run) -> None:
 
 def _routine(action: str) -> Callable[[Run, Rule], None]:
     routine: Callable[[Run, Rule], None] = getattr(on_demand(f"programs.routines.{ROUTINES[action]}"), f"{action}_")
-    _ACTIONS[action] = routine
     return routine
 
 
@@ -134,7 +132,7 @@ def _admit_doubt(invocation: Invocation, trace: Trace, first_effect: int) -> Non
     elif (
         "open" in invocation.styles
         and not invocation.doubtful_subcommand
-        and any(effect.kind not in _READ_ONLY for effect in trace.effects[first_effect:])
+        and any(effect.kind not in LOOKS for effect in trace.effects[first_effect:])
     ):
         return
     elif invocation.unlisted:
@@ -148,7 +146,7 @@ def _touch(run: Run, rule: Rule) -> None:
     marks = run.marks(rule)
     for path in run.terms(rule):
         if path[:1] in "-/~":  # or it is empty
-            if not path or (path in _STDIN and kind in _READ_ONLY) or (path == "-" and "stdout" in marks):
+            if not path or (path in _STDIN and kind in LOOKS) or (path == "-" and "stdout" in marks):
                 continue
             path = run.path(path)
         if kind == "write":

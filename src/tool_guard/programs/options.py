@@ -7,7 +7,7 @@ import os
 from tool_guard.model import FETCHED, UNKNOWN
 from tool_guard.programs.description import ATTACHED, FLAG, LAST, ONE, TWO
 from tool_guard.programs.values import fits, holds
-from tool_guard.trace import Several, Split
+from tool_guard.trace import Split, is_several
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -170,7 +170,7 @@ class Invocation:
 
     def _next(self) -> str | None:
         value = self._pending.pop() if self._pending else None
-        self.unsure |= isinstance(value, Split | Several)
+        self.unsure |= value is not None and is_several(value)
         return value
 
     def _unlisted(self, spelling: str, value: str | None) -> None:
@@ -286,7 +286,7 @@ def _spelled(word: str, choices: str) -> str:
 def _spread(operands: list[str], count: int) -> list[str]:
     """An operand that stands for several also fills the places that would stay empty, such as `uniq`'s output."""
     for at, operand in enumerate(operands):
-        if isinstance(operand, Split | Several):
+        if is_several(operand):
             return [*operands[:at], *[operand] * (count - len(operands)), *operands[at:]]
     return operands
 

@@ -6,8 +6,8 @@ from tool_guard.model import UNKNOWN, is_known
 from tool_guard.shell.expand import expand_again, expand_text, expand_value, expand_word
 from tool_guard.shell.parse_assignment import Assignment, is_name
 from tool_guard.shell.state import gap_of
-from tool_guard.shell.values import NUMBER, assign, is_number, is_several, lookup, single, texts_of
-from tool_guard.trace import Split
+from tool_guard.shell.values import NUMBER, assign, is_number, lookup, single, texts_of
+from tool_guard.trace import Split, is_several
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from tool_guard.loader import on_demand
 from tool_guard.model import UNKNOWN, Part, is_known
 from tool_guard.shell import BUILTINS
 from tool_guard.shell.flow import COMMAND_STEPS
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
     # A builtin changes `shell.state`. It returns None when it may succeed or fail in that state.
     Builtin = Callable[[Shell, list[str]], Outcome | None]
 
-_builtins: dict[str, Builtin] = {}
 # Given no file, these may take just the start of their input, and leave the rest to the next command.
 _NIBBLERS = frozenset(["head", "dd", "line", "sed", "grep", "awk", "od", "xxd", "cmp", "perl", "python", "python3"])
 
@@ -102,10 +102,7 @@ def dispatch(shell: Shell, argv: list[str], source: str, definitions: bool = Tru
         return call_defined(shell, argv, source)
     if name not in BUILTINS:
         return run_program(shell, argv, source)
-    builtin = _builtins.get(name)
-    if builtin is None:
-        module = __import__(f"tool_guard.shell.builtins.{BUILTINS[name]}", fromlist=["COMMANDS"])
-        builtin = _builtins[name] = module.COMMANDS[name]
+    builtin: Builtin = on_demand(f"shell.builtins.{BUILTINS[name]}").COMMANDS[name]
     shell.source = source
     shell.part = Part(source, argv, shell.trace.part)
     shell.trace.commands.append(shell.part)

@@ -8,7 +8,7 @@ from tool_guard.shell.parser import parse
 from tool_guard.shell.reader import TOO_DEEP
 from tool_guard.shell.state import State, gap_of, joined, union
 from tool_guard.shell.syntax import Block, Chain, Pipeline, ShellSyntaxError, Simple
-from tool_guard.trace import Command, Several, Split
+from tool_guard.trace import Command, is_several
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ _ENDS_EARLY = frozenset(["errexit", "nounset"])
 def run_script(script: str, command: Command, trace: Trace) -> str:
     """Record what a new shell does with the script, and return what it prints. `command.argv` is `$0`, `$1`..."""
     argv = command.argv
-    if argv and isinstance(argv[0], Split | Several):  # the first of them is `$0`, and the rest follow it
+    if argv and is_several(argv[0]):  # the first of them is `$0`, and the rest follow it
         argv = [argv[0], *argv]
     state = State(command.cwd, command.env, argv)
     if command.stdin is not None:

@@ -7,8 +7,8 @@ from tool_guard.shell.builtins.leaving import ANY_LOOP
 from tool_guard.shell.expand import expand_word
 from tool_guard.shell.merging import MAX_REPEATS, merge, same
 from tool_guard.shell.state import gap_of, union
-from tool_guard.shell.values import NUMBER, assign, is_number, is_several, store
-from tool_guard.trace import Matched, Several
+from tool_guard.shell.values import NUMBER, assign, is_number, store
+from tool_guard.trace import Matched, Several, is_several
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -7,8 +7,7 @@ from tool_guard.shell.escapes import decode
 from tool_guard.shell.expand import QUOTED, expand_pattern, expand_text, runs_of
 from tool_guard.shell.patterns import Pattern, pattern_steps
 from tool_guard.shell.state import gap_of
-from tool_guard.shell.values import is_several
-from tool_guard.trace import Split
+from tool_guard.trace import Split, is_several
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

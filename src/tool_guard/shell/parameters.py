@@ -8,8 +8,8 @@ from tool_guard.shell.expand import BREAK, EXPANDED, NOTHING, QUOTED, TYPED, exp
 from tool_guard.shell.parse_dollar import DEFAULTING, Parameter
 from tool_guard.shell.state import gap_of
 from tool_guard.shell.syntax import Quoted
-from tool_guard.shell.values import INHERITED, NUMBER, assign, is_several, lookup, single, text_of, texts_of
-from tool_guard.trace import Split
+from tool_guard.shell.values import INHERITED, NUMBER, assign, lookup, single, text_of, texts_of
+from tool_guard.trace import Split, is_several
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

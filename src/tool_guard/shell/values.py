@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tool_guard.model import UNKNOWN, is_known
 from tool_guard.shell.state import gap_of
-from tool_guard.trace import Several, Split
+from tool_guard.trace import Several, Split, is_several
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -54,11 +54,6 @@ def hiding(path: str) -> Sourced:
 
 def is_number(text: str) -> bool:
     return text is NUMBER or (text.isascii() and text.removeprefix("-").isdigit())
-
-
-def is_several(text: str) -> bool:
-    """Whether the argument stands for an unknown number of them."""
-    return isinstance(text, Split | Several)
 
 
 def single(text: str) -> str:

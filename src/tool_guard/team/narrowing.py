@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from tool_guard.analysis.calls import analyse
 from tool_guard.files import Files, is_within
-from tool_guard.model import Analysis, Call, Effect, InputError, LimitError, Part, is_known
-from tool_guard.policy.case import CHANGES, LOOKS, ON_PATHS
+from tool_guard.model import LOOKS, Analysis, Call, Effect, InputError, LimitError, Part, is_known
+from tool_guard.policy.case import CHANGES, ON_PATHS
 from tool_guard.policy.globs import Glob
 from tool_guard.policy.layer import PolicyError
 from tool_guard.policy.wildcards import fits

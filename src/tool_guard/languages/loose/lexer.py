@@ -133,6 +133,11 @@ class Lexer:
         self.at = at
         return text[start : at - 1]
 
+    def string(self) -> Token:
+        """What starts with a quote, as PHP and Ruby read it: plain text, text with code in it, or a command."""
+        letter = self.text[self.at]
+        return self.literal() if letter == "'" else ("text" if letter == '"' else "command", self.quoted())
+
     def literal(self) -> Token:
         """A string in which a backslash escapes only itself and the quote."""
         quote = self.text[self.at]

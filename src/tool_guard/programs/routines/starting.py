@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tool_guard.model import FETCHED, UNKNOWN
-from tool_guard.trace import Command, Content, Pipe
+from tool_guard.trace import MAX_SCRIPT, Command, Content, Pipe
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -151,7 +151,7 @@ def run_file(language: str, path: str, command: Command, trace: Trace) -> str | 
             trace.add("opaque", f"{path}, which this call writes with text that cannot be worked out")
         elif text is not None:
             # An edit in place: what the file held before is the best guide to what it holds now.
-            text = trace.files.text(trace.absolute(path, command.cwd), 256 * 1024)
+            text = trace.files.text(trace.absolute(path, command.cwd), MAX_SCRIPT)
         if text is None or text == UNKNOWN:
             return None
     if not is_program:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from tool_guard.model import MAX_COMMAND, UNKNOWN, LimitError, is_known
 from tool_guard.shell.escapes import decode
 from tool_guard.shell.state import gap_of
-from tool_guard.shell.values import NUMBER, assign_named, is_number, is_several
+from tool_guard.shell.values import NUMBER, assign_named, is_number
+from tool_guard.trace import is_several
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from tool_guard.model import UNKNOWN, is_known
 from tool_guard.shell.builtins.options import may_be_option, split_options
 from tool_guard.shell.state import gap_of
-from tool_guard.shell.values import is_several, texts_of
-from tool_guard.trace import Split
+from tool_guard.shell.values import texts_of
+from tool_guard.trace import Split, is_several
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
