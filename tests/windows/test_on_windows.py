@@ -2,14 +2,17 @@
 
 import ctypes
 import json
+import ntpath
 import os
 import shlex
 import shutil
+import stat
 import subprocess
 import sys
 import sysconfig
 import threading
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -22,6 +25,9 @@ from tests.conftest import BARE
 from tests.session.conversation import Answer, Conversation, write_policy
 from tool_guard import CONFIRMED, Guard, hook
 from tool_guard.core.calls import Basis
+from tool_guard.core.disk import Disk
+from tool_guard.core.windows import kernel
+from tool_guard.core.windows import os as guards_os
 from tool_guard.state.folders import replace_file, state_folder
 from tool_guard.state.locks import Lock
 from tool_guard.wiring.command import POWERSHELL
@@ -205,6 +211,76 @@ def test_another_machine_is_not_contacted_and_its_files_are_not_taken_for_absent
     assert guard.check("Bash", {"command": "rm -rf //far.invalid/share/work"}).verdict == "ask"
     assert looked_at
     assert not [path for path in looked_at if "far.invalid" in str(path)]
+
+
+@pytest.fixture
+def links(project, monkeypatch):
+    """Folders that the system reports as links, since Wine 8 has none. `entered` is what was asked through one."""
+    links = SimpleNamespace(targets={}, entered=[])
+
+    def watched(call, follows):
+        def watching(path, *arguments, **options):
+            text = str(path).lower()
+            if any(text.startswith(link + "\\") or (follows and text == link) for link in links.targets):
+                links.entered.append(path)
+            return call(path, *arguments, **options)
+
+        return watching
+
+    def lstat(path, real=os.lstat):
+        fields, named = real(path).__reduce__()[1]
+        tag = stat.IO_REPARSE_TAG_SYMLINK if str(path).lower() in links.targets else 0
+        return os.stat_result(fields, named | {"st_reparse_tag": tag})
+
+    def make(name, target):
+        (project / name).mkdir()
+        links.targets[str(project / name).lower()] = target
+
+    links.make = make
+    monkeypatch.setattr(os, "readlink", watched(lambda path: links.targets[path.lower()], False))
+    for owner, name in ((os, "open"), (os, "scandir"), (os, "stat"), (ntpath, "realpath"), (ntpath, "isdir")):
+        monkeypatch.setattr(owner, name, watched(getattr(owner, name), True))
+    for owner, name in ((guards_os, "_stat"), (guards_os, "scandir")):
+        real = guards_os._on_a_path(getattr(os, name.lstrip("_")))
+        monkeypatch.setattr(owner, name, real)
+    monkeypatch.setattr(os, "lstat", watched(lstat, False))
+    monkeypatch.setattr(guards_os, "_lstat", guards_os._on_a_path(os.lstat, False))
+    monkeypatch.setattr(kernel, "stored_name", watched(kernel.stored_name, False))
+    return links
+
+
+FAR = [r"\\far.invalid\share", r"\\?\UNC\far.invalid\share", r"\\?\GLOBALROOT\Device\Mup\far.invalid\share"]
+
+
+@pytest.mark.parametrize("target", [*FAR, r"..\hop\deeper", "door"])
+def test_a_link_to_another_machine_is_not_gone_through(project, links, target):
+    write_policy(project, extends="daily")
+    guard = Guard.load(project)
+    assert guard.check("Bash", {"command": "cat src/door/a"}).verdict == "allow"
+    links.make("hop", FAR[0])
+    links.make("src/door", target)
+    for command in ("cat src/door/a", "ls src/door/*", "cd src/door && cat a", "sh src/door/a.sh", "touch src/door/a"):
+        assert guard.check("Bash", {"command": command}).verdict != "allow", command
+    assert guard.check("Bash", {"command": "rm -r src/door/work"}).verdict == "ask"
+    guard.check("Bash", {"command": "grep -R x ."})
+    guard.mask("some output")
+    assert links.entered == []
+
+
+def test_a_link_on_this_machine_is_gone_through(project, links):
+    links.make("src/door", r"..\build")
+    links.make("volume", "\\\\?\\Volume{00000000-0000-0000-0000-000000000043}\\")
+    for path in (project / "src/door/app.js", project / "volume/a"):
+        assert guards_os.for_system(str(path)) == str(path)
+
+
+def test_git_is_not_sent_to_another_machine(project, monkeypatch):
+    write_policy(project, extends="daily")
+    (project / "src/.git").write_text("gitdir: //far.invalid/share/repository\n")
+    folders = []
+    monkeypatch.setattr(Disk, "git", lambda self, folder, *others: folders.append(folder))
+    assert Guard.load(project).check("Bash", {"command": "git -C src reset --hard"}).verdict == "ask"
+    assert not [folder for folder in folders if folder.endswith("/src")]
 
 
 @pytest.mark.parametrize(

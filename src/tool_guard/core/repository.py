@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from tool_guard.core.project import git_folders
-from tool_guard.core.system import os
+from tool_guard.core.system import WINDOWS, os
+from tool_guard.core.text import is_known
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -42,6 +43,7 @@ class Repository:
         self.disk = disk
         self.top = top
         self._answers: dict[object, list[str] | None] = {}
+        self._lines: dict[object, str] = {}
         self._tracked: dict[object, dict[str, bool] | None] = {}
 
     def ask(self, *arguments: str, given: Sequence[str] = (), folder: str = "") -> list[str] | None:
@@ -50,13 +52,21 @@ class Repository:
         if key not in self._answers:
             settings = self._without_filters() if arguments[0] in _COMPARES_FILES else []
             fields = os.fsencode("".join([f"{each}\0" for each in given]))
-            output = None if settings is None else self.disk.git(folder or self.top, [*settings, *arguments], fields)
+            output = None if settings is None else self._run((*settings, *arguments), fields, folder)
             self._answers[key] = None if output is None else os.fsdecode(output).split("\0")[:-1]
         return self._answers[key]
 
     def line(self, *arguments: str) -> str:
         """What a command prints on one line, or nothing."""
-        return os.fsdecode(self.disk.git(self.top, arguments) or b"").strip()
+        if arguments not in self._lines:
+            self._lines[arguments] = os.fsdecode(self._run(arguments) or b"").strip()
+        return self._lines[arguments]
+
+    def _run(self, arguments: Sequence[str], given: bytes = b"", folder: str = "") -> bytes | None:
+        # A `.git` file can send git to another server, and the user's credentials with it.
+        if WINDOWS and not is_known("".join(git_folders(self.disk, self.top))):
+            return None
+        return self.disk.git(folder or self.top, arguments, given)
 
     def resolved(self, name: str) -> str:
         return self.line("rev-parse", "--quiet", "--verify", "--end-of-options", name)
@@ -69,7 +79,7 @@ class Repository:
         return self.line("symbolic-ref", "--quiet", "HEAD")
 
     def blob(self, name: str) -> bytes | None:
-        return self.disk.git(self.top, ("cat-file", "blob", name))
+        return self._run(("cat-file", "blob", name))
 
     def records(self) -> str:
         """The folder that holds its commits."""

@@ -6,17 +6,17 @@ that an earlier part made. `disk` stays as it is before the call, which is what 
 
 from __future__ import annotations
 
+import sys
 from itertools import chain
 
 from tool_guard.core.disk import Disk, absolute, folders_above
 from tool_guard.core.effects import Kind, Listing, Mark
 from tool_guard.core.limits import MAX_NESTING, MAX_SCRIPT
-from tool_guard.core.system import WINDOWS
+from tool_guard.core.system import WINDOWS, os
 from tool_guard.core.text import FETCHED, UNKNOWN, Origin, file_behind, gap_from, is_known, without_origins
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    import os
     from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
     from typing import Any, TypeVar
 
@@ -37,6 +37,8 @@ class World:
     earlier_writes: Callable[[], Collection[str]] = staticmethod(tuple)  # the places that its earlier calls wrote
 
     def __init__(self, disk: Disk, home: str, environ: Mapping[str, str]) -> None:
+        if sys.platform == "win32":
+            os.path.not_links.clear()
         self.disk = disk
         self.home = home
         self.environ = environ

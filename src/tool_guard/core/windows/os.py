@@ -29,10 +29,10 @@ _BAD_NAME = 123
 _PATIENCE = 2.0  # seconds
 
 
-def _on_a_path(call: Callable[..., Any]) -> Callable[..., Any]:
+def _on_a_path(call: Callable[..., Any], follow_last: bool = True) -> Callable[..., Any]:
     def act(place: str, *arguments: Any, **options: Any) -> Any:
         try:
-            return call(for_system(place), *arguments, **options)
+            return call(for_system(place, follow_last), *arguments, **options)
         except OSError as error:  # no file has a name such as `*.txt`
             raise FileNotFoundError(ENOENT, error.strerror, place) if error.winerror == _BAD_NAME else error from None
 
@@ -46,17 +46,17 @@ def _patiently(call: Callable[[str, str], None]) -> Callable[[str, str], None]:
         deadline = time.monotonic() + _PATIENCE
         while True:
             try:
-                return call(for_system(source), for_system(target))
+                return call(for_system(source, False), for_system(target, False))
             except PermissionError:
-                if time.monotonic() > deadline or not os.access(for_system(source), F_OK):
+                if time.monotonic() > deadline or not path.lexists(source):
                     raise
                 time.sleep(0.01)
 
     return move
 
 
-chmod, listdir, scandir, unlink, utime = map(_on_a_path, (os.chmod, os.listdir, os.scandir, os.unlink, os.utime))
-_stat, _lstat = _on_a_path(os.stat), _on_a_path(os.lstat)
+chmod, listdir, scandir, _stat, utime = map(_on_a_path, (os.chmod, os.listdir, os.scandir, os.stat, os.utime))
+_lstat, unlink = _on_a_path(os.lstat, False), _on_a_path(os.unlink, False)
 makedirs = _on_a_path(os.makedirs)  # Python gives a folder of mode 0o700 an access list for its owner alone
 rename, replace = _patiently(os.rename), _patiently(os.replace)
 
@@ -111,7 +111,7 @@ def walk(top: str) -> Iterator[tuple[str, list[str], list[str]]]:
 
 
 def readlink(place: str | bytes) -> str | bytes:
-    target = one_form(os.readlink(for_system(place)), path.abspath(fsdecode(place)))
+    target = one_form(os.readlink(for_system(place, False)), path.abspath(fsdecode(place)))
     return fsencode(target) if isinstance(place, bytes) else target
 
 
@@ -120,6 +120,6 @@ def symlink(target: bytes, place: bytes) -> None:
     text = fsdecode(target)
     whole = path.join(path.dirname(fsdecode(place)), text)
     if path.isdir(whole):
-        _winapi.CreateJunction(for_system(whole), for_system(place))
+        _winapi.CreateJunction(for_system(whole), for_system(place, False))
     else:
-        os.symlink(for_system(text) if text[:1] == "/" else text.replace("/", "\\"), for_system(place))
+        os.symlink(path.spelled(text) if text[:1] == "/" else text.replace("/", "\\"), for_system(place, False))

@@ -124,7 +124,8 @@ def _revive_all(plan: Plan) -> None:
 
 def _revive(repository: Repository, revival: Revival) -> bool:
     if revival.name:
-        repository.line("update-ref", "-m", "tool-guard undo", revival.name, revival.commit, revival.replaces)
+        arguments = ["update-ref", "-m", "tool-guard undo", revival.name, revival.commit, revival.replaces]
     else:
-        repository.line("stash", "store", "--quiet", f"--message={revival.message}", revival.commit)
+        arguments = ["stash", "store", "--quiet", f"--message={revival.message}", revival.commit]
+    repository.disk.git(repository.top, arguments)
     return repository.resolved(revival.name or "refs/stash") == revival.commit
