@@ -36,6 +36,22 @@ def test_only_an_output_with_a_secret_is_replaced_and_no_value_is_stored(chat, h
     assert stored and not [path for path in stored if VALUE.encode() in path.read_bytes()]
 
 
+@pytest.mark.parametrize("ending", ["rm .env", "git stash -a", "mv .env /tmp/x", "echo PORT=1 > .env", "make clean"])
+@pytest.mark.parametrize("is_new_in_this_turn", [False, True])
+def test_a_value_stays_masked_when_the_call_removes_or_rewrites_its_file(chat, project, ending, is_new_in_this_turn):
+    env = project / ".env"
+    if is_new_in_this_turn and not ending.startswith(("make", "git")):  # then the call's own save must hold it
+        env.unlink()
+        chat.bash("make")
+        env.write_text(f"API_TOKEN={VALUE}\n")
+    chat.bash(f"python src/app.py; {ending}")
+    env.write_text("PORT=1\n") if ending.startswith("echo") else env.unlink()
+    assert shown(result(chat)) == MASKED
+    chat.prompt()
+    chat.bash("python src/app.py")
+    assert shown(result(chat)) == MASKED
+
+
 def test_a_command_that_printed_nothing_needs_no_survey(chat, home):
     chat.bash("mkdir new")
     assert result(chat, "").output == {} and not (home / ".local/state/tool-guard/surveys").exists()

@@ -53,6 +53,11 @@ def fold(path: str) -> str:
     return normalize("NFC", path.casefold())
 
 
+def signature(status: os.stat_result) -> str:
+    """It changes with the content, and not with the name."""
+    return f"{status.st_size}.{status.st_mtime_ns}.{status.st_ino}"
+
+
 class Disk:
     """Paths are absolute. `root` is a folder that most paths start with, which is resolved just once.
 

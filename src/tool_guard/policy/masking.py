@@ -34,6 +34,7 @@ class Masker:
         self._layers = [*layers, *[entry for layer in layers if agent for entry in layer.entries_for(agent)]]
         self._case = Case(Call("Read", {}, site.root), Analysis("Read", "", (), ()), world, site, None)
         self.survey = survey
+        self.former: Sequence[tuple[str, bytes]] = ()  # what files of secrets held before they were changed or removed
         self.fault = ""
         self.names: list[str] = []  # of what was masked
 
@@ -64,6 +65,8 @@ class Masker:
         found = [("", name, value) for name, text in world.environ.items() for value in known.in_variable(name, text)]
         for path in [folder + name for folder, (_, names) in self.survey.items() for name in names]:
             found += [(path, name, value) for name, value in known.in_file(world.disk, path)]
+        for path, content in self.former:
+            found += [(path, name, value) for name, value in known.in_content(path, content)]
         sources: dict[str, list[tuple[str, str]]] = {}
         for path, name, value in found:
             sources.setdefault(value, []).append((path, name))

@@ -72,6 +72,13 @@ _PACKAGE_FOLDERS = """node_modules site-packages dist-packages vendor Pods .venv
     .pyenv .cargo/registry pkg/mod .m2/repository .gradle/caches .nuget/packages .cache/uv .terraform/providers
     .terraform/modules""".split()  # noqa: SIM905
 _PACKAGE_NAMES = frozenset([folder.rpartition("/")[2] for folder in _PACKAGE_FOLDERS])
+# Files that often hold a credential among other settings.
+_SETTINGS = (
+    *(".envrc", ".dev.vars", ".flaskenv", ".secret", ".secrets"),
+    *(".tfvars", ".tfvars.json", ".tfstate", "mcp.json", "local.settings.json"),
+)
+_DATA = (".json", ".yaml", ".yml", ".toml", ".ini", ".conf", ".properties")
+_TELLING = ("secret", "credential", ".local.", "service-account", "service_account", "serviceaccount", "adminsdk")
 _PUBLIC_IN_SSH = ("known_hosts", "known_hosts.old", "config", "authorized_keys", "allowed_signers")
 
 
@@ -90,6 +97,12 @@ def is_env_file(path: str) -> bool:
 def holds_variables(name: str) -> bool:
     """Whether it is an env file, or another tool's form of one."""
     return is_env_file(name) or (name.startswith(_VARIABLES_STARTS) and not name.endswith(_SAMPLES))
+
+
+def may_hold_secrets(name: str) -> bool:
+    name = name.lower()
+    is_data = name.endswith(_DATA) and any(word in name for word in _TELLING)
+    return is_data or name.endswith(_SETTINGS) or has_secret_name(name) or (name[0] == "." and holds_variables(name))
 
 
 def is_secret_path(path: str) -> bool:

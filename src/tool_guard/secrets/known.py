@@ -49,8 +49,11 @@ def in_variable(name: str, value: str) -> Iterator[str]:
 
 
 def in_file(disk: Disk, path: str, limit: int = MAX_FILE) -> Iterator[tuple[str, str]]:
+    return in_content(path, disk.head(path, limit) or b"")
+
+
+def in_content(path: str, content: bytes) -> Iterator[tuple[str, str]]:
     """Each value with the name of its variable, or else that of the file."""
-    content = disk.head(path, limit) or b""
     encoding = "utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8"  # `utf-8-sig` costs an import
     text = content.decode(encoding, "replace").removeprefix("\ufeff")
     file = path.rpartition("/")[2]

@@ -9,7 +9,7 @@ from __future__ import annotations
 import time
 
 from tool_guard.core.project import DEPENDENCY_FOLDERS
-from tool_guard.secrets.files import has_secret_name, holds_variables
+from tool_guard.secrets.files import may_hold_secrets
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,19 +24,6 @@ MAX_FOLDERS = 50_000
 _MAX_SECONDS = 4.0
 _UNSETTLED = 2_000_000_000  # nanoseconds, within which a second change may leave a folder's time as it is
 _AGAIN = -1
-# Files that often hold a credential among other settings.
-_SETTINGS = (
-    *(".envrc", ".dev.vars", ".flaskenv", ".secret", ".secrets"),
-    *(".tfvars", ".tfvars.json", ".tfstate", "mcp.json", "local.settings.json"),
-)
-_DATA = (".json", ".yaml", ".yml", ".toml", ".ini", ".conf", ".properties")
-_TELLING = ("secret", "credential", ".local.", "service-account", "service_account", "serviceaccount", "adminsdk")
-
-
-def may_hold_secrets(name: str) -> bool:
-    name = name.lower()
-    is_data = name.endswith(_DATA) and any(word in name for word in _TELLING)
-    return is_data or name.endswith(_SETTINGS) or has_secret_name(name) or (name[0] == "." and holds_variables(name))
 
 
 def surveyed(disk: Disk, tops: Iterable[str], earlier: Survey, most: int = MAX_FOLDERS) -> tuple[Survey, bool]:

@@ -5,10 +5,10 @@ from __future__ import annotations
 import time
 from stat import S_ISDIR
 
-from tool_guard.core.disk import Disk, folders_above, is_within
+from tool_guard.core.disk import Disk, folders_above, is_within, signature
 from tool_guard.core.effects import FileEffect, Kind, Mark
 from tool_guard.core.text import is_known
-from tool_guard.stakes.history import FOLDER, fingerprint, signature
+from tool_guard.stakes.history import FOLDER, fingerprint
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from tool_guard.core.disk import Disk, signature
 from tool_guard.core.display import one_line
+from tool_guard.secrets.known import MAX_FILE
 from tool_guard.session.context import call_key, guard_for, session_of
 from tool_guard.state import log, surveys
 from tool_guard.state.sessions import StateError
@@ -10,6 +12,8 @@ from tool_guard.tools import common_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
     from tool_guard.core.calls import Decision
     from tool_guard.guard import Guard
     from tool_guard.hosts.event import Event, Reply
@@ -20,13 +24,15 @@ def mask_output(event: Event, reply: Reply, base: Guard | None = None) -> None:
     if _printed_nothing(event):
         return
     try:
-        guard = guard_for(session_of(event), event.project, event.cwd, base)
+        session = session_of(event)
+        guard = guard_for(session, event.project, event.cwd, base)
     except StateError:  # the session's own layer lifts nothing
-        guard = guard_for(None, event.project, event.cwd, base)
+        session, guard = None, guard_for(None, event.project, event.cwd, base)
     if not guard.layers:
         return
     earlier = surveys.load(guard.root)
     masker = guard.masker(earlier, event.call.agent if event.call else None)
+    masker.former = list(_former_contents(session.saved_secrets)) if session else ()
     output = masker.mask(event.output, lambda: _approved(event, guard))
     notice = masker.fault
     if event.can_rewrite and output is not event.output:
@@ -43,6 +49,17 @@ def mask_output(event: Event, reply: Reply, base: Guard | None = None) -> None:
             surveys.store(guard.root, masker.survey, not earlier)
         except OSError:  # the next call surveys again, and the log has reported the folder
             return
+
+
+def _former_contents(saved: list[list[str]]) -> Iterator[tuple[str, bytes]]:
+    """A call may print a secret, and then remove its file or write another value there."""
+    disk = Disk()
+    for path, was, digest in saved:
+        status = disk.status(path)
+        if status is None or signature(status) != was:
+            from tool_guard.state.undo.store import content_path
+
+            yield path, disk.head(content_path(digest), MAX_FILE) or b""
 
 
 def _printed_nothing(event: Event) -> bool:

@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import os
 import time
+from posixpath import basename
+from stat import S_ISREG
 
 from tool_guard.core.disk import ancestors
 from tool_guard.core.effects import FileEffect, Kind
 from tool_guard.policy.undo import UndoLimits
+from tool_guard.secrets.files import holds_variables, may_hold_secrets
 from tool_guard.session.context import subject_of
 from tool_guard.stakes.loss import Manner
+from tool_guard.state import sessions
 from tool_guard.state.locks import Lock
 from tool_guard.state.undo import store
 from tool_guard.state.undo.saving import Saver, reason_of
@@ -23,8 +27,10 @@ if TYPE_CHECKING:
     from tool_guard.guard import Guard
     from tool_guard.hosts.event import Event
     from tool_guard.stakes.reckoning import Reckoning
+    from tool_guard.state.sessions import Session
 
 _MANY = 500
+_MOST_SECRETS = 200
 
 
 def facts_of(kind: str, event: Event, guard: Guard, decision: Decision, id: str, key: str) -> dict[str, Any]:
@@ -45,9 +51,13 @@ def save_call(facts: dict[str, Any], guard: Guard, reckoning: Reckoning, worktre
     taken = [(loss.references, loss.manner is Manner.BULK) for loss in losses if loss.references]
     is_open = any(loss.is_open or loss.doubt for loss in losses)
     is_history = any(each.commits or each.stashes or each.staged for each, _ in taken)
-    if reckoning.room is None or not (files or reckoning.folders or is_open or is_history or worktrees):
+    if reckoning.room is None:
         return {}
     saver = Saver(reckoning.room)
+    if not (files or reckoning.folders or is_open or is_history or worktrees):
+        moved = [path for loss in reckoning.losses for path, _ in loss.roots if may_hold_secrets(basename(path))]
+        _keep_masked(facts["session"], saver, moved)  # a move loses nothing, and so gets no record
+        return {}
     facts["deletes"] = any(loss.effect.kind is not Kind.WRITE for loss in losses)
     try:
         with Lock(store.folder(), is_shared=True):
@@ -69,7 +79,33 @@ def save_call(facts: dict[str, Any], guard: Guard, reckoning: Reckoning, worktre
     except OSError as error:
         return dict.fromkeys([*files, *[f"{each.top}/.git" for each, _ in taken]], reason_of(error))
     keep_within_limits(saver, guard)
+    _keep_masked(facts["session"], saver)
     return saver.left_out
+
+
+def _keep_masked(session: str, saver: Saver, more: Sequence[str] = ()) -> None:
+    try:
+        if session and more:
+            with Lock(store.folder(), is_shared=True):
+                saver.add(more)
+                saver.count()
+        if session and (secrets := secrets_in(saver)):
+            sessions.update(session, lambda latest: note_secrets(latest, secrets))
+    except (OSError, sessions.StateError):  # the session's other records report the fault
+        return
+
+
+def secrets_in(saver: Saver) -> list[list[str]]:
+    """Its files of secrets, whose values stay masked once the files are changed or gone."""
+    files = [entry for entry in saver.entries.values() if S_ISREG(entry.mode) and entry.size]
+    return [[each.path, each.signature, each.digest] for each in files if may_hold_secrets(basename(each.path))]
+
+
+def note_secrets(session: Session, secrets: list[list[str]]) -> None:
+    latest = {(path, digest): was for path, was, digest in [*session.saved_secrets, *secrets]}
+    noted = [[path, was, digest] for (path, digest), was in latest.items()]
+    noted.sort(key=lambda each: holds_variables(basename(each[0])))  # so that many keys crowd out no env file
+    session.saved_secrets = noted[-_MOST_SECRETS:]
 
 
 def keep_within_limits(saver: Saver, guard: Guard) -> None:

@@ -6,7 +6,7 @@ import os
 
 from tool_guard.core.disk import is_within
 from tool_guard.policy.undo import UndoLimits
-from tool_guard.session.saves import facts_of, keep_within_limits
+from tool_guard.session.saves import facts_of, keep_within_limits, note_secrets, secrets_in
 from tool_guard.state import log, sessions
 from tool_guard.state.folders import replace_file
 from tool_guard.state.locks import Lock
@@ -48,6 +48,7 @@ def save_turn(event: Event, guard: Guard, decision: Decision, session: Session, 
 
 def _close(session: Session, turn: int, saver: Saver, guard: Guard, world: World) -> str:
     session.saved_turn = turn
+    note_secrets(session, secrets_in(saver))
     # By folder, or each new file of a large data set would be news.
     topics = {path: f"unsaved {path.rpartition('/')[0]}" for path in saver.left_out}
     news = [path for path, topic in topics.items() if topic not in session.told]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from _blake2 import blake2b  # hashlib's own, without the 2 ms that it takes to load OpenSSL
 
-from tool_guard.core.disk import folders_above
+from tool_guard.core.disk import folders_above, signature
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,11 +27,6 @@ def fingerprint(content: bytes) -> str:
     digest = digester()
     digest.update(content)
     return digest.hexdigest()
-
-
-def signature(status: os.stat_result) -> str:
-    """It changes with the content, and not with the name."""
-    return f"{status.st_size}.{status.st_mtime_ns}.{status.st_ino}"
 
 
 class Made:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     Result = TypeVar("Result")
 
 VERSION = 1
-_OPTIONAL = ("policies", "began", "turn", "saved_turn", "away", "refused", "stops")
+_OPTIONAL = ("policies", "began", "turn", "saved_turn", "away", "refused", "stops", "saved_secrets")
 _PLAIN = "abcdefghijklmnopqrstuvwxyz0123456789-_"
 
 
@@ -49,6 +49,7 @@ class Session:
         self.asks: list[dict[str, str]] = []  # the latest gated calls
         self.counts: dict[str, dict[str, int]] = {}  # tool -> outcome -> how many
         self.stops: dict[str, dict[str, Any]] = {}  # guard -> outcome -> how many, and `latest` -> the call
+        self.saved_secrets: list[list[str]] = []  # files of secrets in the undo store: path, signature and digest
 
     def has_news(self) -> bool:
         return bool(self.news or self.offer) or not self.briefed

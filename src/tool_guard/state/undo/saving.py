@@ -5,8 +5,8 @@ from __future__ import annotations
 import time
 from stat import S_ISDIR, S_ISLNK, S_ISREG
 
+from tool_guard.core.disk import signature
 from tool_guard.core.system import os
-from tool_guard.stakes.history import signature
 from tool_guard.state.undo.store import CHUNK, Entry, Writer
 
 TYPE_CHECKING = False
