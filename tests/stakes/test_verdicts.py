@@ -418,6 +418,29 @@ class TestTheAgentsOwn:
 
 
 @pytest.mark.parametrize(
+    ("making", "passes"),
+    [
+        ("git clone -q . NEW", True),
+        ("git init NEW && echo a > NEW/a && git -C NEW add a && git -C NEW commit -m a", True),
+        ("mkdir NEW && git -C NEW init && git -C NEW restore .", True),
+        ("git worktree add NEW", False),
+        ("make NEW", False),
+        ("git init NEW && mv notes NEW/ && git -C NEW add .", False),
+        ("git init NEW && git -C NEW config core.worktree $PWD", False),
+        ("mkdir NEW && tar -xf a.tar -C NEW", False),
+        ("mkdir NEW && echo gitdir: $PWD/.git > NEW/.git", False),
+        ("ln -s $PWD NEW", False),
+        ("git init NEW && export GIT_WORK_TREE=$PWD", False),
+    ],
+)
+def test_a_repository_that_the_call_makes_holds_nothing_to_lose(work, making, passes):
+    work.write(DIRTY)
+    command = f"{making} && cd NEW && git reset --hard && git branch -D topic && git clean -fd"
+    verdict = work.bash(command.replace("NEW", f"/tmp/trial-{os.urandom(6).hex()}")).verdict
+    assert (verdict in ("allow", "defer")) == passes
+
+
+@pytest.mark.parametrize(
     ("command", "verdict"),
     [
         ("echo A= >> .env.example", "allow"),

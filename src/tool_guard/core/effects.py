@@ -73,6 +73,7 @@ LOOKS = frozenset([Kind.STAT, Kind.USE, Kind.COPY, Kind.READ])
 CHANGES = frozenset([Kind.WRITE, Kind.DELETE])
 ON_PATHS = LOOKS | CHANGES
 ON_HOSTS = frozenset([Kind.FETCH, Kind.SEND])
+_CODE_AT_WORK = (Kind.RUN, Kind.CHANGE, Kind.UNKNOWN, Kind.OPAQUE, Kind.UNREAD, Kind.UNPARSED, Kind.REMOTE_CODE)
 KINDS: dict[str, Kind] = {kind: kind for kind in Kind.__members__.values()}
 MARKS: dict[str, Mark] = {mark: mark for mark in Mark.__members__.values()}
 
@@ -243,6 +244,11 @@ class Effect:
     @property
     def target(self) -> str:
         return self.on.name
+
+    @property
+    def picks_files(self) -> bool:
+        """Whether it may write files that no effect names."""
+        return self.kind in _CODE_AT_WORK or (self.kind is Kind.WRITE and Mark.RECURSIVE in self.marks)
 
     def to_json(self) -> dict[str, Any]:
         source = legible(self.part.source)[:400]

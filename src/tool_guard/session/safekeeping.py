@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tool_guard.core.declarations import DECLARED
 from tool_guard.core.disk import is_within
-from tool_guard.core.effects import CHANGES, FileEffect, GitStep, Kind, Mark
+from tool_guard.core.effects import CHANGES, FileEffect, GitStep
 from tool_guard.core.project import worktrees
 from tool_guard.session.context import call_ids, redaction_of, report_unstored
 from tool_guard.state import journal
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from tool_guard.stakes.reckoning import Reckoning
     from tool_guard.state.sessions import Session
 
-_UNSEEN = (Kind.RUN, Kind.UNKNOWN, Kind.OPAQUE, Kind.CHANGE)
 _MOST_NAMED = 5
 
 
@@ -42,7 +41,7 @@ def keep_safe(
             _tell(reply, save_turn(event, guard, decision, session, key))
     except (OSError, StateError) as error:
         report_unstored(reply, error)
-    runs = any(each.kind in _UNSEEN or (each.kind is Kind.WRITE and Mark.RECURSIVE in each.marks) for each in effects)
+    runs = any(each.picks_files for each in effects)
     reckoning, others = None, _other_worktrees(guard, decision, event.call.cwd) if runs else []
     if others or any(each.kind in CHANGES or isinstance(each.on, GitStep) for each in effects):
         reckoning = guard.site.reckon(decision.world, effects)

@@ -34,12 +34,14 @@ class Steps:
         self._courses: dict[Repository, Course] = {}
         self._is_lost = False  # a step took place in a repository that is not known
 
-    def take(self, effect: Effect, step: GitStep) -> Loss:
+    def take(self, effect: Effect, step: GitStep, has_blind_spot: bool) -> Loss:
         may_lose = effect.kind is Kind.DESTROY or step.step in _LOSING or "hard" in step.flags or "over" in step.flags
         is_quiet = "kept" in step.flags or not may_lose
         loss = Loss(effect, Manner.EDIT if is_quiet else Manner.BULK)
         folder = self.world.resolve(step.folder) if is_known(step.folder) else ""
         repository = self.world.repository(folder) if folder and self.world.disk.is_folder(folder) else None
+        if folder and not (has_blind_spot or self.world.disk.exists(folder) or self.world.repository(folder)):
+            return loss  # if a repository is there by then, the call has made it
         if repository is None:
             self._is_lost = True
             loss.doubt = "" if is_quiet or effect.kind is Kind.REPO else "its repository cannot be worked out"

@@ -34,7 +34,11 @@ class Weighing:
         self._steps: Steps | None = None
         self._taken: set[object] = set()
         stepping = {effect.part for effect in effects if isinstance(effect.on, GitStep)}
+        self._has_blind_spot = False  # an earlier effect may have made a folder part of any repository
         for effect in effects:
+            self._has_blind_spot |= Mark.WORKTREE in effect.marks or (
+                effect.picks_files and effect.part not in stepping
+            )
             if effect.remote:
                 continue
             if isinstance(effect.on, GitStep):
@@ -55,7 +59,7 @@ class Weighing:
             from tool_guard.stakes.steps import Steps
 
             self._steps = Steps(self.world)
-        loss = self._steps.take(effect, step)
+        loss = self._steps.take(effect, step, self._has_blind_spot or bool(self._moved_onto))
         self._add(loss)
 
     def _delete(self, effect: FileEffect) -> None:
