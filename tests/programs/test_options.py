@@ -16,9 +16,9 @@ TOOL = Description(
     """
 style     abbreviations
 inert     -q/--quiet --color[=]
-option    force -f/--force
+option    force -f/--force --lease[=]
 option    output -o/--output=
-option    dry --dry-run[=]
+option    dry --dry-run[=] --check
 operands  files...
 
 [remove/rm, image remove]
@@ -41,6 +41,10 @@ operands  host ! command...
         ("-- -f", {"files": ["-f"]}),
         ("--force=false --dry-run=none", {}),
         ("--dry-run --no-dry-run", {}),
+        ("--force --lease=a --no-lease", {"force": []}),
+        ("--lease=a --force=false", {"force": ["a"]}),
+        ("--lease --force --no-lease --no-force", {}),
+        ("--check --dry-run=none", {}),
         (f"--dry-run={UNKNOWN}", {}),
         ("-o rm a", {"output": ["rm"], "files": ["a"]}),
         ("-f rm a -- b", {"force": [], "names": ["a"], "paths": ["b"]}),

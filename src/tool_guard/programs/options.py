@@ -85,8 +85,7 @@ class Invocation:
                 elif COUNT in argument and self.words and self.description.name == "gh" and argument[0] != "-":
                     numbered = argument.replace(COUNT, "N")
                     argument = numbered if numbered.isascii() else argument
-                if not argument.isascii():
-                    self.unsure |= argument[0] in (UNKNOWN, FETCHED) or isinstance(argument, Split)
+                self.unsure |= _may_be_option(argument)
                 if argument[:1] == "-" and argument != "-":
                     self._dashed(argument)
                     continue
@@ -107,7 +106,7 @@ class Invocation:
 
     def _windows_option(self, argument: str) -> bool:
         """Take `-Name`, `-Name:value`, `/name`, Git Bash's `//name` or `/a/b`, in any letter case."""
-        self.unsure |= not argument.isascii() and (argument[0] in (UNKNOWN, FETCHED) or isinstance(argument, Split))
+        self.unsure |= _may_be_option(argument)
         if argument[:1] not in ("-", "/" if "slash" in self.styles else "-") or argument == "-":
             return False
         names, colon, value = argument[1:].removeprefix("/").partition(":")
@@ -164,8 +163,8 @@ class Invocation:
                 self._take(short, argument[2:])
                 return
         if option is None and spelling.startswith("--no-") and (undone := self._options.get("--" + spelling[5:])):
-            self.values.pop(undone[0], None)
-            self.given = [entry for entry in self.given if entry[0] != undone[2]] + [(spelling, None)]
+            self._switch_off(undone)
+            self.given.append((spelling, None))
             return
         if option is None and "abbreviations" in self.styles:
             longer = {found for name, found in self._options.items() if name.startswith(spelling)}
@@ -206,8 +205,7 @@ class Invocation:
             if (value.lower() in _SWITCHED_OFF and spelling != "-NUM" and (ending == FLAG or name == "dry")) or (
                 name == "dry" and not value.isascii()
             ):
-                self.values.pop(name, None)
-                self.given = [entry for entry in self.given if entry[0] != spelling]
+                self._switch_off(option)
                 return
             self.unsure |= ending == FLAG and not value.isascii()
         self.given.append((spelling, value))
@@ -215,6 +213,15 @@ class Invocation:
             found = self.values.setdefault(name, [])
             if value is not None:
                 found.append(value)
+
+    def _switch_off(self, option: Option) -> None:
+        """Another option under the same name still holds, unless that would make a dry run of it."""
+        name, _, spelling = option
+        self.given = [entry for entry in self.given if entry[0] != spelling]
+        kin = {first for section in self.sections for its, _, first in section.options.values() if its == name}
+        left = [value for first, value in self.given if first in kin]
+        if self.values.pop(name, None) is not None and left and name != "dry":
+            self.values[name] = [value for value in left if value is not None]
 
     def _next(self) -> str | None:
         value = self._pending.pop() if self._pending else None
@@ -325,6 +332,10 @@ class Invocation:
         self.values |= dealt
         # For a rule, `Remove-Item -Path a` is `Remove-Item a`.
         self.operands = [value for name in (lines or [[]])[0] for value in self.values.get(name.rstrip("."), ())]
+
+
+def _may_be_option(argument: str) -> bool:
+    return not argument.isascii() and (argument[0] in (UNKNOWN, FETCHED) or isinstance(argument, Split))
 
 
 def _as_revision(argument: str, name: str) -> str:
