@@ -14,22 +14,34 @@ if TYPE_CHECKING:
     from tool_guard.programs.description import Rule
     from tool_guard.programs.run import Action, Run
 
+_WEB = ("http", "https")
+# Here `scheme:///name` is on this machine. For any other scheme, curl takes the name for the host.
+_WITH_SOCKETS = ("file", "unix", "npipe", "sqlite", "duckdb", "postgres", "mysql", "mariadb", "redis", "mongodb")
 
-def host_of(address: str) -> str:
-    """The host in a URL, `user@host:path` or `host:port`. A gap before the path could make it any host."""
-    scheme, found, rest = address.partition("://")
-    if not (found and scheme.replace("+", "").isalnum()):
-        rest = address
-    for end in "/?#":
-        rest = rest.partition(end)[0]
-    rest = without_origins(rest).removesuffix(f":{UNKNOWN}")  # `localhost:$PORT`
+
+def host_of(address: str, is_web: bool = False) -> str:
+    """The host in a URL, `user@host:path` or `host:port`. A gap before the path could make it any host.
+
+    `is_web` says that the client takes an address with no scheme for HTTP.
+    """
+    address = without_origins(address).lower()
+    scheme, colon, rest = address.partition(":")
+    is_http = bool(colon) and scheme in _WEB
+    is_url = is_http or (rest[:2] == "//" and scheme.replace("+", "").isalnum())
+    if is_url:
+        address = rest[2:] if scheme.startswith(_WITH_SOCKETS) else rest.lstrip("/")
+    rest = address.partition("/")[0]
+    # To ssh the host of `a#@b` and `a:x@b` is b. To curl that of the first is a, and to git that of the second.
+    if not (is_web or is_http) and "@" in rest[first_of(rest, "?#" if is_url else "?#:") :]:
+        return UNKNOWN
+    rest = rest[: first_of(rest, "?#")].removesuffix(f":{UNKNOWN}")  # `localhost:$PORT`
     # Clients disagree on whether a backslash ends the host, and curl expands braces.
     if not is_known(rest) or "\\" in rest or "{" in rest:
         return UNKNOWN
     rest = rest.rpartition("@")[2]
     if rest[:1] == "[":
-        return rest[1:].partition("]")[0].lower()
-    return rest.lower() if rest == "::1" else rest.partition(":")[0].lower().rstrip(".") or "localhost"
+        return rest[1:].partition("]")[0]
+    return rest if rest == "::1" else rest.partition(":")[0].rstrip(".") or "localhost"
 
 
 def file_in(address: str) -> str | None:
@@ -47,7 +59,7 @@ def reach(kind: Kind, address: str, trace: Trace, request: str = "", safer: str 
     _, is_url, rest = address.partition("://")
     trace.expose(rest[first_of(rest, "/?#") :], Kind.COPY)
     is_computed = is_url and (trace.is_filled_in or not is_known((address + request).replace(NUMBER, "")))
-    host = host_of(address)
+    host = host_of(address, is_web)
     is_local = is_loopback(host) and (address[:4] == "http" if is_url else is_web)
     trace.add(kind, LocalWebServer(host) if is_local else host, (Mark.COMPUTED,) if is_computed else (), safer)
 

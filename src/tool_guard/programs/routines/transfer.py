@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from tool_guard.programs.description import Rule
     from tool_guard.programs.run import Action, Run
 
+_URLS = ("scp://", "sftp://", "rsync://")
 _SHOWN = ("/dev/stdout", "/dev/stderr", "/dev/tty", "/dev/fd/", "/proc/self/fd/")
 
 
@@ -43,6 +44,12 @@ def _is_remote(place: str, marks: Collection[str]) -> bool:
     return "urls" in marks and "://" in place
 
 
+def _host(place: str, marks: Collection[str]) -> str:
+    """In `host:path` the first colon ends the host, whatever the path holds."""
+    is_whole = "hosts" not in marks or place.startswith(_URLS) or "[" in place.partition(":")[0]
+    return host_of(place if is_whole else place.partition(":")[0])
+
+
 def _is_folder(run: Run, path: str) -> bool:
     place = absolute(path, run.cwd)
     return path in (".", "..") or (place[0] == "/" and run.trace.world.is_folder(place))
@@ -58,11 +65,10 @@ def _name(source: str, marks: Collection[str]) -> str:
 
 
 def _upload(run: Run, sources: list[str], destination: str, marks: Collection[str], safer: str) -> None:
-    host = host_of(destination)
     for source in sources:
         if not _is_remote(source, marks) and source != "-":
             _depart(run, source, Kind.COPY, marks)
-    run.trace.add(Kind.CHANGE if "container" in marks else Kind.SEND, host)
+    run.trace.add(Kind.CHANGE if "container" in marks else Kind.SEND, _host(destination, marks))
     if "mirror" in marks:
         run.trace.add(Kind.DESTROY, f"delete the files at {destination} that the source lacks", (), safer)
 
@@ -85,7 +91,7 @@ def _arrive(run: Run, source: str, place: str, marks: Collection[str]) -> None:
         trace.world.note_link(link, absolute(source, cwd if "relative" in marks else link.rpartition("/")[0]))
         return
     if _is_remote(source, marks):
-        trace.add(Kind.FETCH, host_of(source))
+        trace.add(Kind.FETCH, _host(source, marks))
         run.fetched = True
         text, whole = FETCHED, "recursive" in marks
     elif place in STREAMS and "move" in marks:
