@@ -24,3 +24,23 @@ def found(command, root):
 )
 def test_the_host_is_the_one_that_the_client_reaches(sample_project, command, host):
     assert f"send {host}" in found(command, sample_project)
+
+
+@pytest.mark.parametrize(
+    ("command", "names"),
+    [
+        ("find . -name a -delete", ["a"]),
+        ("find . ! -empty -name a -delete", ["a"]),
+        ("find . ! -exec true ';' -name a -delete", ["a"]),
+        ("find . ! -exec true ';' ! -name a -delete", []),
+        ("find . ! -print ! '(' -name a ')' -delete", []),
+        ("find . '(' -name a -o -name b ')' -delete", ["a", "b"]),
+        ("find . '(' -name a -o -empty ')' -delete", []),
+        ("fd -H a -x rm", ["*a*"]),
+        ("fd -H --full-path a -x rm", []),
+    ],
+)
+def test_the_names_that_a_search_deletes(sample_project, command, names):
+    deleted = [effect.on for effect in effects_of(command, sample_project) if effect.kind == "delete"]
+    assert deleted
+    assert [name for place in deleted for name in place.search.include] == names

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tool_guard.core.disk import absolute
 from tool_guard.core.effects import Kind, Mark
-from tool_guard.core.text import BELOW, FETCHED, UNKNOWN, Several, Split, is_known
+from tool_guard.core.text import BELOW, FETCHED, UNKNOWN, Several, Split, is_known, word_set
 from tool_guard.core.trace import Command
 
 TYPE_CHECKING = False
@@ -15,60 +15,54 @@ if TYPE_CHECKING:
     from tool_guard.programs.run import Action, Run
 
 _BEFORE_PATHS = ("-H", "-L", "-P", "-E", "-X", "-d", "-s", "-x", "-O1", "-O2", "-O3", "--")
-_NO_VALUE = frozenset(
-    """-a -and , ( ) -print -print0 -prune -quit -true -false -empty -readable -writable -executable -nouser -nogroup
-    -depth -d -xdev -mount -follow -noleaf -daystart -ignore_readdir_race -noignore_readdir_race -warn -nowarn
-    -help --help -version --version -acl -xattr -sparse""".split()  # noqa: SIM905
-)
-_ONE_VALUE = frozenset(
-    """-type -xtype -path -ipath -wholename -iwholename -regex -iregex -regextype -lname -ilname -maxdepth -mindepth
+_NO_VALUE = word_set("""
+    -a -and -prune -quit -true -false -empty -readable -writable -executable -nouser -nogroup -depth -d -xdev -mount
+    -follow -noleaf -daystart -ignore_readdir_race -noignore_readdir_race -warn -nowarn -help --help -version --version
+    -acl -xattr -sparse -ls
+""")
+_ONE_VALUE = word_set("""
+    -type -xtype -path -ipath -wholename -iwholename -regex -iregex -regextype -lname -ilname -maxdepth -mindepth
     -size -perm -user -group -uid -gid -links -inum -samefile -fstype -mtime -atime -ctime -mmin -amin -cmin -Btime
-    -Bmin -newer -anewer -cnewer -mnewer -Bnewer -used -context -flags -xattrname""".split()  # noqa: SIM905
-)
+    -Bmin -newer -anewer -cnewer -mnewer -Bnewer -used -context -flags -xattrname -printf
+""")
 _WRITERS = {"-fprint": 0, "-fprint0": 0, "-fls": 0, "-fprintf": 1}
 _STARTERS = ("-exec", "-execdir", "-ok", "-okdir")
 _ALL_PATHS = Several("{}")
 _MOST_PICKS = 16
 _MOST_WALKED = 20_000
-_ANY_NAME: list[str | None] = [None]
+_ANY_NAME = ["*"]
 
 
 class _Selection:
     """The names that a file must have to reach an action. Any doubt widens it to every name."""
 
     def __init__(self) -> None:
-        # For each open parenthesis: the names of its finished alternatives, and of the one being read (None: any).
-        self._groups: list[tuple[list[str | None], list[str] | None, bool]] = [([], None, False)]
-        self.negated = False
+        self.negated = False  # whether `!` stands before the test being read
+        self._finished: list[str] = []  # the names of the earlier alternatives in this parenthesis
+        self._current = _ANY_NAME
+        self._outer: list[tuple[bool, list[str], list[str]]] = []
 
-    def require(self, names: list[str] | None) -> None:
-        finished, current, negated = self._groups[-1]
-        if names is not None and current is None and not self.negated:
-            self._groups[-1] = (finished, names, negated)
-        self.negated = False
+    def require(self, names: list[str]) -> None:
+        if self._current == _ANY_NAME and not self.negated:
+            self._current = names
 
     def alternative(self) -> None:
-        finished, current, negated = self._groups[-1]
-        finished += current if current is not None else _ANY_NAME
-        self._groups[-1] = (finished, None, negated)
+        self._finished += self._current
+        self._current = _ANY_NAME
 
     def open(self) -> None:
-        self._groups.append(([], None, self.negated))
-        self.negated = False
+        self._outer.append((self.negated, self._finished, self._current))
+        self._finished, self._current = [], _ANY_NAME
 
     def close(self) -> None:
-        if len(self._groups) > 1:
+        if self._outer:
             names = self.names(whole=True)
-            self.negated = self._groups.pop()[2]
-            self.require(None if names == ["*"] else names)
+            self.negated, self._finished, self._current = self._outer.pop()
+            self.require(names)
 
     def names(self, whole: bool = False) -> list[str]:
-        finished, current, _ = self._groups[-1]
-        names: list[str | None] = [
-            *(finished[: _MOST_PICKS + 1] if whole else ()),
-            *(_ANY_NAME if current is None else current),
-        ]
-        return ["*"] if None in names or len(names) > _MOST_PICKS else [name for name in names if name]
+        names = self._finished[:_MOST_PICKS] + self._current if whole else self._current
+        return _ANY_NAME if "*" in names or len(names) > _MOST_PICKS else names
 
 
 def _find(run: Run, rule: Rule) -> None:
@@ -109,7 +103,8 @@ def _read_expression(run: Run, folders: list[str], words: list[str], safer: str)
         word = words.pop()
         if word in ("!", "-not"):
             selection.negated = not selection.negated
-        elif word in ("-o", "-or", ","):
+            continue
+        if word in ("-o", "-or", ","):
             selection.alternative()
         elif word == "(":
             selection.open()
@@ -117,7 +112,7 @@ def _read_expression(run: Run, folders: list[str], words: list[str], safer: str)
             selection.close()
         elif word in ("-name", "-iname") and words:
             name = words.pop()
-            selection.require([name] if is_known(name) and "/" not in name and name else None)
+            selection.require([name] if is_known(name) and "/" not in name and name else _ANY_NAME)
         elif word == "-delete":
             for path in _picked(folders, selection.names()):
                 trace.touch(Kind.DELETE, path, run.cwd, (Mark.FRESH,) if is_empty else (), None, safer)
@@ -134,12 +129,11 @@ def _read_expression(run: Run, folders: list[str], words: list[str], safer: str)
             # `-delete` leaves a folder that holds something.
             is_empty |= has_one_way and (word == "-empty" or (word == "-type" and words[-1:] == ["d"]))
             prints_other |= word in ("-printf", "-ls")
-            if word in _ONE_VALUE or word == "-printf" or (word[:6] == "-newer" and len(word) == 8):
+            if word in _ONE_VALUE or (word[:6] == "-newer" and len(word) == 8):
                 del words[-1:]
-            elif word not in _NO_VALUE and word != "-ls" and not (previous == "-depth" and word.isdigit()):
+            elif word not in _NO_VALUE and not (previous == "-depth" and word.isdigit()):
                 trace.add(Kind.UNKNOWN, f"find {word[:60]}")
-            selection.require(None)
-        previous = word
+        previous, selection.negated = word, False
     if not prints_other:
         run.output = "".join([f"{path}\n" for path in printed or _picked(folders, selection.names(whole=True))])
 
@@ -180,7 +174,7 @@ def _fd(run: Run, rule: Rule) -> None:
     folders = run.terms(rule, 0, 1)
     names = [f"*.{extension.lstrip('.')}" for extension in values.get("extension", ())]
     pattern = "".join(values.get("pattern", ()))
-    if not names and pattern and "/" not in pattern:
+    if not names and pattern and "/" not in pattern and ("-p", None) not in run.invocation.given:  # `--full-path`
         names = [pattern] if "glob" in values else [f"*{pattern}*"] if pattern.isalnum() else []
     tops = _with_linked(run, folders) if "follow" in values else folders
     paths = _picked(tops, names or ["*" if "hidden" in values else "[!.]*"])
