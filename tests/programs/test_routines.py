@@ -44,3 +44,27 @@ def test_the_names_that_a_search_deletes(sample_project, command, names):
     deleted = [effect.on for effect in effects_of(command, sample_project) if effect.kind == "delete"]
     assert deleted
     assert [name for place in deleted for name in place.search.include] == names
+
+
+@pytest.mark.parametrize(
+    ("command", "effect"),
+    [
+        ("echo a b c d | xargs -n2 cp", "write b"),
+        (r"printf 'a b\nc d\n' | xargs -L1 cp", "write b"),
+        (r"printf 'a \nb\nc d\n' | xargs -l cp", "write b"),
+        ('echo a b c d | xargs -n "$n" cp', "write …"),
+        (r"printf a,b | xargs -d '\x2c' cp", "write b"),
+        (r"printf 'a\0b' | xargs -d '\0' cp", "write b"),
+        ("echo a | xargs -d '' rm", "delete …"),
+        ("echo ' a  b' | xargs -I{} rm {}", "delete a  b"),
+        ("parallel cp ::: a ::: b c", "write c"),
+        ("parallel cp {} ::: a :::+ b", "write b"),
+        ("parallel -n2 cp ::: a b c d", "write b"),
+        ("parallel -X cp ::: a b", "write b"),
+        ("parallel rm ::::+ list", "delete …"),
+        ("parallel rm {.} ::: a.txt", "delete …"),
+        ("echo a b | parallel rm", "delete a b"),
+    ],
+)
+def test_the_commands_that_are_built_from_input(sample_project, command, effect):
+    assert effect in found(command, sample_project)

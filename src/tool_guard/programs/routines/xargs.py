@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import islice, product
+
 from tool_guard.core.disk import absolute
 from tool_guard.core.effects import Kind
 from tool_guard.core.text import (
@@ -18,6 +20,7 @@ from tool_guard.core.text import (
     without_origins,
 )
 from tool_guard.core.trace import Command
+from tool_guard.shell.syntax.escapes import decode, quote
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,13 +39,17 @@ def _xargs(run: Run, rule: Rule) -> None:
     values = run.values
     argv = run.terms(rule) or ["echo"]
     placeholder = (values["replace"] or ["{}"])[-1] if "replace" in values else None
-    items = _items(run, by_line=placeholder is not None)
+    lines = _lines(run, is_split=placeholder is None)
+    items = [item for line in lines for item in line]
     if placeholder:
         commands = [[_substitute(word, placeholder, item) for word in argv] for item in items]
     else:
-        commands = [[*argv, *map(_in_any_number, items)]]
-        if "each" in values and len(items) > 1:
-            commands += [[*argv, item] for item in items]
+        batches = [items]
+        if "each" in values:
+            counts_items = any(spelling == "-n" for spelling, _ in run.invocation.given)
+            smaller = _batches([[item] for item in items] if counts_items else lines, (values["each"] or ["1"])[-1])
+            batches += [batch for batch in smaller if batch != items]
+        commands = [[*argv, *map(_in_any_number, batch)] for batch in batches]
     with run.trace.setting(repeating=run.trace.repeating or any(map(is_several, items)), is_filled_in=True):
         for words in commands:
             run.fetched |= FETCHED in run.trace.run(Command(words, run.cwd, run.command.env))
@@ -51,26 +58,45 @@ def _xargs(run: Run, rule: Rule) -> None:
 
 
 def _parallel(run: Run, rule: Rule) -> None:
-    """`parallel words`: a shell command, then `:::` and its items unless they come from the input."""
+    """`parallel words`: a shell command, then each `:::` and its items, unless they come from the input."""
     import re
-    import shlex
 
-    words = run.terms(rule)
-    cut = next((at for at, word in enumerate(words) if word.startswith(":::")), len(words))
-    given = [word for word in words[cut:] if not word.startswith(":::")]
-    items = [UNKNOWN] if "::::" in words or len(given) > _MOST_ITEMS else given or _items(run, by_line=True)
-    template = " ".join(words[:cut])
+    sources: list[list[str]] = [[]]
+    for word in run.terms(rule):
+        if word.startswith(":::"):
+            sources.append([UNKNOWN] if word.startswith("::::") else [])  # four colons name files of items
+        else:
+            sources[-1].append(word)
+    template = " ".join(sources.pop(0))
     if "{=" in template:
         run.trace.add(Kind.OPAQUE, "Perl code inside a parallel command")
-    template, derived = re.subn(_DERIVED_ITEM, '"$2"', template)
-    for item in items:
-        text = item
-        if template:
-            quoted = '"$1"' if not is_known(item) else shlex.quote(item)
-            text = template.replace("{}", quoted) if derived or "{}" in template else f"{template} {quoted}"
+    template, derived = re.subn(_DERIVED_ITEM, '"$1"', template)
+    if template and not derived and "{}" not in template:
+        template += " {}"
+    for job in _jobs(run, [source for source in sources if source]):
+        items = [quote(item) if is_known(item) else f'"${{{at}}}"' for at, item in enumerate(job, 2)]
+        text = template.replace("{}", " ".join(items)) if template else " ".join(job)
         with run.trace.setting(is_filled_in=True):
-            argv = ["sh", item, UNKNOWN] if derived else ["sh", item]
-            run.trace.code("sh", text, Command(argv, run.cwd, run.command.env))
+            run.trace.code("sh", text, Command(["sh", UNKNOWN, *job], run.cwd, run.command.env))
+
+
+def _jobs(run: Run, sources: list[list[str]]) -> list[list[str]]:
+    """A job takes an item from each source, and with `-n`, `-m` or `-X` those of several jobs."""
+    jobs = [list(job) for job in islice(product(*sources), _MOST_ITEMS + 1)] if sources else _lines(run, False)
+    if sources and len(jobs) > _MOST_ITEMS:
+        return [[UNKNOWN] * len(sources)]
+    given = dict(run.invocation.given)
+    if "-m" in given or "-X" in given:
+        return [*jobs, [item for job in jobs for item in job]]
+    return _batches(jobs, given.get("-n") or "1")
+
+
+def _batches(lines: list[list[str]], count: str) -> list[list[str]]:
+    """The items of so many lines at a time."""
+    size = int(count) if count.isdecimal() and len(count) < 10 else 0
+    if not size:
+        return [*lines, [Several(UNKNOWN)]]
+    return [[item for line in lines[at : at + size] for item in line] for at in range(0, len(lines), size)]
 
 
 def _in_any_number(item: str) -> str:
@@ -92,31 +118,32 @@ def _from_git(text: str, run: Run) -> str:
     return text if names is None else ("\0" if arguments.count("-z") > 1 else "\n").join(names)
 
 
-def _items(run: Run, by_line: bool) -> list[str]:
+def _lines(run: Run, is_split: bool) -> list[list[str]]:
+    """The items on each line of the input. There is one to a line unless blanks split it."""
     values, trace = run.values, run.trace
     source = run.command.stdin
     if values.get("file"):
         source = gap_from(Origin.CONTENT, absolute(values["file"][-1], run.cwd))
     text = UNKNOWN if source is None else _from_git(trace.world.text(source), run)
-    if len(text) > _MOST_TEXT or UNKNOWN in text or FETCHED in text:
-        return [Several(gap_of(text))]
-    if BELOW in text:
-        items = text.split("\n")
-    elif "null" in values:
-        items = text.split("\0")
-    elif values.get("delimiter"):
-        items = text.split(values["delimiter"][-1].replace("\\n", "\n").replace("\\t", "\t"))
+    delimiter = "\0" if "null" in values else decode((values.get("delimiter") or ["\n"])[-1], "format")[0]
+    if len(text) > _MOST_TEXT or UNKNOWN in text or FETCHED in text or len(delimiter) != 1 or not is_known(delimiter):
+        return [[Several(gap_of(text))]]
+    if BELOW in text or "null" in values or "delimiter" in values:
+        lines = [[item] for item in text.split("\n" if BELOW in text else delimiter) if item]
     else:
-        items = _unquoted(text, by_line)
-    items = [item for item in items if item]
-    return [Several(UNKNOWN), *items[:_MOST_ITEMS]] if len(items) > _MOST_ITEMS else items
+        text = text.replace(" \n", " ").replace("\t\n", " ") if is_split else text  # a blank continues the line
+        lines = [items for line in text.split("\n") if (items := _unquoted(line, is_split))]
+    items = [item for line in lines for item in line]
+    return [[item] for item in (Several(UNKNOWN), *items[:_MOST_ITEMS])] if len(items) > _MOST_ITEMS else lines
 
 
-def _unquoted(text: str, by_line: bool) -> list[str]:
+def _unquoted(line: str, is_split: bool) -> list[str]:
     import shlex
 
+    words = shlex.shlex(line.lstrip(" \t"), posix=True)
+    words.whitespace, words.whitespace_split, words.commenters = " \t" if is_split else "", True, ""
     try:
-        return [" ".join(shlex.split(line)) for line in text.split("\n")] if by_line else shlex.split(text)
+        return [word for word in words if word]
     except ValueError:
         return [Several(UNKNOWN)]
 
