@@ -68,3 +68,10 @@ def test_the_names_that_a_search_deletes(sample_project, command, names):
 )
 def test_the_commands_that_are_built_from_input(sample_project, command, effect):
     assert effect in found(command, sample_project)
+
+
+@pytest.mark.parametrize("destination", [".", "backup:"])
+def test_a_move_from_another_machine_changes_it(sample_project, destination):
+    assert "change remove web:a after copying it" in found(
+        f"rsync --remove-source-files web:a {destination}", sample_project
+    )

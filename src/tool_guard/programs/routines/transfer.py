@@ -23,6 +23,9 @@ def _transfer(run: Run, rule: Rule) -> None:
     """`transfer:marks sources destination`. docs/programs.md lists the marks."""
     marks = run.marks(rule)
     sources = run.terms(rule, 0, 1)
+    for source in sources if "move" in marks else ():
+        if _is_remote(source, marks):
+            run.trace.add(Kind.CHANGE, f"remove {source} after copying it")
     for destination in run.terms(rule, 1)[-1:]:
         if _is_remote(destination, marks):
             _upload(run, sources, destination, marks, rule.safer)
