@@ -75,3 +75,15 @@ def test_a_move_from_another_machine_changes_it(sample_project, destination):
     assert "change remove web:a after copying it" in found(
         f"rsync --remove-source-files web:a {destination}", sample_project
     )
+
+
+@pytest.mark.parametrize(
+    ("command", "effect"), [("id3 a.mp3", "unknown id3"), ("pypy3 a.py", "use a.py"), ("jq-1.7 . a", "read a")]
+)
+def test_a_number_after_a_name_may_be_a_version(sample_project, command, effect):
+    assert effect in found(command, sample_project)
+
+
+@pytest.mark.parametrize("path", ["$(dirname '')/a", "$(basename '')a"])
+def test_an_empty_path_is_not_the_root(sample_project, path):
+    assert found(f'rm "{path}"', sample_project) == ["delete a"]

@@ -40,12 +40,17 @@ def find(name: str, extra: Mapping[str, str] | None = None) -> Description | Non
     lower = plain_name(name).lower()
     for candidate in (lower, lower.rstrip("0123456789.").removesuffix("-")):
         description = _loaded.get(candidate) or _shipped(candidate)
-        if description is not None:
+        if description is not None and (candidate == lower or f"{candidate}-" in lower or _has_versions(description)):
             if len(_loaded) < 4096:
                 _loaded[name] = _loaded[candidate] = description
             return description
     name = lower if extra and name not in extra else name
     return Description(name, extra[name].replace("\r\n", "\n")) if extra and name in extra else None
+
+
+def _has_versions(description: Description) -> bool:
+    """A number after the name of a program that only looks makes another program of it: `id3` is not `id`."""
+    return bool(description.root.like or description.headers) or not description.root.only_looks
 
 
 def _shipped(name: str) -> Description | None:

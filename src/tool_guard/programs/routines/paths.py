@@ -44,10 +44,10 @@ def _derive(run: Run, how: str, path: str, suffix: str) -> str:
     if not is_known(path):
         return gap_of(path)
     if how == "base":
-        name = basename(path.rstrip("/")) or "/"
+        name = basename(path.rstrip("/")) or path[:1]
         return name if name == suffix else name.removesuffix(suffix)
     if how == "folder":
-        return dirname(path.rstrip("/") or "/") or "."
+        return dirname(path.rstrip("/") or path[:1]) or "."
     place = absolute(path, run.cwd)
     if trace.remote or not is_known(place) or not trace.world.disk.is_folder(dirname(place)):
         return UNKNOWN
