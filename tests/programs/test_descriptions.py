@@ -36,6 +36,9 @@ def test_there_are_at_least_400_programs_besides_other_names_for_them():
         ('run "tests', "a quote is not closed"),
         ("[go]\ninclude shared", "has no `\\[@shared\\]` block"),
         ("[go]\nrun if quick", "at \\[go\\]: no option or operand is named `quick`"),
+        ("read or first", "`or` needs a term on each side"),
+        ("code:words first", "the first mark of `code` must be one of awk, "),
+        ("declared first", "`declared` needs 3 terms"),
         ("style posix", "`posix` is not a style"),
     ],
 )

@@ -22,6 +22,7 @@ def test_fits_agrees_with_fnmatch(text, pattern):
         ("!force|dry", False),
         ("method=post|put", True),
         ("method!=get|post", False),
+        ("force|method=post", True),
         ("gap=get", False),
         ("gap!=get", True),
         ("absent!=x", False),
@@ -33,7 +34,13 @@ def test_conditions(condition, expected):
 
 @pytest.mark.parametrize(
     ("term", "expected"),
-    [(["a~@%"], ["x/y.gz"]), (["a~*/%.gz"], ["y"]), (["a~%:*"], ["p"]), (["no", '"{b}/{no}', '"{b}.z'], ["1.z"])],
+    [
+        (["a~@%"], ["x/y.gz"]),
+        (["a~*/%.gz"], ["y"]),
+        (["a~%:*"], ["p"]),
+        (["b~*%"], [UNKNOWN]),
+        (["no", '"{b}/{no}', '"{b}.z'], ["1.z"]),
+    ],
 )
 def test_terms(term, expected):
     assert evaluate(term, {"a": ["@x/y.gz", "p:q:r"], "b": ["1"]}) == expected

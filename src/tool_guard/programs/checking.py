@@ -5,8 +5,10 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from tool_guard.core.effects import MARKS, Step
+from tool_guard.core.display import counted
+from tool_guard.core.effects import LOOKS, MARKS, Step
 from tool_guard.core.targets import TARGET_KINDS
+from tool_guard.core.text import word_set
 from tool_guard.core.trace import WINDOWS_SHELLS
 from tool_guard.programs.description import Description, DescriptionError, Rule, Section
 from tool_guard.programs.effects import action_named
@@ -15,48 +17,52 @@ from tool_guard.programs.targets.aims import RAILS_MODES, READERS
 from tool_guard.secrets.sieves import SIEVES
 
 if TYPE_CHECKING:
+    from collections.abc import Collection
+
     from tool_guard.programs.terms import Test
 
-_STYLES = {"abbreviations", "bare", "bundled", "cmdlet", "equals", "long", "open", "raw", "slash"}
-_ALWAYS_THERE = {"stdin", "first", "several", "subcommand", "verb", "group", "members", "declared", "undeclared"}
-_LANGUAGES = set("sh python javascript perl ruby php sql redis mongo sed awk ed diff patch make package other".split())  # noqa: SIM905
-_LANGUAGES |= {"just", "task", *WINDOWS_SHELLS}
-_TRANSFER = set("recursive move symbolic relative hard into onto keeps slash mirror hosts urls container".split())  # noqa: SIM905
-_MARKS = {
-    "write": {*MARKS, "stdout", "input", "append", "built"},
-    "search": {"recursive", "fixed", "extended", "perl", "visible", "tracked"},
-    "exec": {"assign", "local", "own"},
-    "members": {"pnpm", "root", "with_root"},
-    "step": {*Step.__members__.values(), *STEP_FLAGS},
-    "listed": {"others", "ignored", "only_ignored"},
-    "target": {*TARGET_KINDS, *RAILS_MODES, "optional", "code", "own"},
-    "send": {"web"},
-    "tasks": {"qualified"},
-    "code": {*_LANGUAGES, "words", "each"},
-    "script": {*_LANGUAGES, "up", "module", "tests"},
-    "transfer": _TRANSFER,
-    "prints": {"fetched", "content", "paths", "revision", "count", "names"},
-    "passes": set(SIEVES),
-    "input": {"stat", "use", "copy", "read"},
-    "pathname": {"base", "folder", "real", "repository"},
+_STYLES = word_set("abbreviations bare bundled cmdlet equals long open raw slash")
+_ALWAYS_THERE = word_set("stdin first several subcommand verb group members declared undeclared")
+_LANGUAGES = word_set(
+    "sh python javascript perl ruby php sql redis mongo sed awk ed diff patch make just task package other"
+).union(WINDOWS_SHELLS)
+# The first mark of these actions says which sort it is.
+_FIRST_MARKS: dict[str, Collection[str]] = {
+    "code": _LANGUAGES,
+    "script": _LANGUAGES,
+    "step": Step.__members__.values(),
+    "target": TARGET_KINDS,
+    "passes": SIEVES,
+    "input": LOOKS,
+    "pathname": ("base", "folder", "real", "repository"),
 }
-_NEED_A_MARK = ("code", "script", "input", "pathname", "step", "target", "passes")
+# Any other action takes the marks of effects.
+_MARKS: dict[str, Collection[str]] = {
+    **dict.fromkeys(_FIRST_MARKS, ()),
+    "write": (*MARKS, "stdout", "input", "built"),
+    "search": ("recursive", "fixed", "extended", "perl", "visible", "tracked"),
+    "exec": ("assign", "local", "own"),
+    "members": ("pnpm", "root", "with_root"),
+    "step": STEP_FLAGS,
+    "listed": ("others", "ignored", "only_ignored"),
+    "target": (*RAILS_MODES, "optional", "code", "own"),
+    "send": ("web",),
+    "tasks": ("qualified",),
+    "code": ("words", "each"),
+    "script": ("up", "module", "tests"),
+    "transfer": word_set("recursive move symbolic relative hard into onto keeps slash mirror hosts urls container"),
+    "prints": ("fetched", "content", "paths", "revision", "count", "names"),
+}
+# Any other action needs one.
+_FEWEST_TERMS = {
+    **dict.fromkeys(
+        word_set("done prints input run repo change unknown members variables changes step passes current"), 0
+    ),
+    "lookup": 2,
+    "shared": 2,
+    "declared": 3,
+}
 _GIVE_A_NAME = ("set", "exists", "pathspec", "lookup", "shared", "picked")
-_NEED_NO_TERM = (
-    "done",
-    "prints",
-    "input",
-    "run",
-    "repo",
-    "change",
-    "unknown",
-    "members",
-    "variables",
-    "changes",
-    "step",
-    "passes",
-    "current",
-)
 
 
 def check(name: str, text: str) -> None:
@@ -80,30 +86,29 @@ def _names_given(section: Section) -> set[str]:
     }
 
 
-def _check_section(section: Section, names: set[str]) -> None:
+def _check_section(section: Section, names: frozenset[str]) -> None:
     for style in set(section.styles) - _STYLES:
         raise DescriptionError(f"`{style}` is not a style")
     for spelling in section.options:
         if not spelling or "=" in spelling or "[" in spelling[1:]:
             raise DescriptionError(f"`{spelling}` is not an option's spelling; the ending goes after the last one")
     for rule in section.rules:
-        if rule.action != "done" and action_named(rule.action) is None:
-            raise DescriptionError(f"`{rule.action}` is not a keyword or an action")
-        for mark in {*rule.marks, *rule.optional_marks} - _MARKS.get(rule.action, set(MARKS)):
-            raise DescriptionError(f"`{mark}` is not a mark of `{rule.action}`")
-        if rule.action in _NEED_A_MARK and not rule.marks:
-            raise DescriptionError(f"`{rule.action}` needs a mark")
-        if rule.action == "target" and rule.marks[0] not in TARGET_KINDS:
-            raise DescriptionError("the first mark of `target` must be its kind")
-        if rule.action in ("lookup", "shared") and len(rule.terms) < 2:
-            raise DescriptionError(f"`{rule.action}` needs a name and a term")
-        if not rule.terms and rule.action not in _NEED_NO_TERM:
-            raise DescriptionError(f"`{rule.action}` needs a term")
-        for unknown in _names_used(rule) - names:
-            raise DescriptionError(f"no option or operand is named `{unknown}`")
-    for _, condition in section.operands:
-        for unknown in _names_tested(condition) - names:
-            raise DescriptionError(f"no option or operand is named `{unknown}`")
+        _check_rule(rule)
+    tested = [_names_tested(condition) for _, condition in section.operands]
+    for unknown in set().union(*map(_names_used, section.rules), *tested) - names:
+        raise DescriptionError(f"no option or operand is named `{unknown}`")
+
+
+def _check_rule(rule: Rule) -> None:
+    action, marks = rule.action, list(rule.marks)
+    if action != "done" and action_named(action) is None:
+        raise DescriptionError(f"`{action}` is not a keyword or an action")
+    if action in _FIRST_MARKS and not (marks and marks.pop(0) in _FIRST_MARKS[action]):
+        raise DescriptionError(f"the first mark of `{action}` must be one of {', '.join(sorted(_FIRST_MARKS[action]))}")
+    for mark in {*marks, *rule.optional_marks}.difference(_MARKS.get(action, MARKS)):
+        raise DescriptionError(f"`{mark}` is not a mark of `{action}`")
+    if len(rule.terms) < (fewest := _FEWEST_TERMS.get(action, 1)):
+        raise DescriptionError(f"`{action}` needs {counted(fewest, 'term')}")
 
 
 def _names_used(rule: Rule) -> set[str]:

@@ -54,6 +54,8 @@ class Rule:
             self.safer, words = words[-1][1:], words[:-2]
         words, self.condition = _cut_condition(words)
         self.terms: list[list[str]] = []
+        if "or" in words[:1] + words[-1:]:
+            raise DescriptionError(f"`or` needs a term on each side in `{line.strip()}`")
         for index, word in enumerate(words):
             if index and words[index - 1] == "or":
                 self.terms[-1].append(word)

@@ -52,8 +52,8 @@ def holds(condition: Sequence[Test], values: Values) -> bool:
     for negated, names, comparison in condition:
         found = False
         for name in names:
-            if name in values:
-                found = comparison is None or comparison.holds_for_any(values[name])
+            if name in values and (comparison is None or comparison.holds_for_any(values[name])):
+                found = True
                 break
         if found == negated:
             return False
@@ -105,17 +105,19 @@ def _captured(word: str, values: Values) -> list[str]:
     """`name~@%` is what `%` matches in each value. A `*` may open or close the pattern."""
     name, _, pattern = word.partition("~")
     before, _, after = pattern.partition("%")
+    if "*" in (before, after):  # nothing says where the piece starts or ends
+        return [UNKNOWN for _ in values.get(name, ())]
     found = []
     for value in values.get(name, ()):
         if before[:1] == "*":
-            _, fitted, rest = value.rpartition(before[1:])
+            fits, rest = before[1:] in value, value.rpartition(before[1:])[2]
         else:
-            fitted, rest = str(value.startswith(before) or ""), value[len(before) :]
-        if fitted and after[-1:] == "*":
-            rest, fitted, _ = rest.partition(after[:-1])
-        elif fitted:
-            fitted, rest = str(rest.endswith(after) or ""), rest.removesuffix(after)
-        if fitted:
+            fits, rest = value.startswith(before), value[len(before) :]
+        if after[-1:] == "*":
+            fits, rest = fits and after[:-1] in rest, rest.partition(after[:-1])[0]
+        else:
+            fits, rest = fits and rest.endswith(after), rest.removesuffix(after)
+        if fits:
             found.append(rest)
         elif value and not is_known(value[0]):
             found.append(FETCHED if FETCHED in value else UNKNOWN)
