@@ -90,6 +90,7 @@ def test_settings_bring_in_more_scripts(monorepo, files, command):
         ("packages:\n  - '{apps,packages}/**'\n", "ask"),
         ("packages:\n  - '**'\n  - '!**/old/**'\n", "allow"),
         ("packages:\n  - '**'\n  - '!apps/*'\n", "ask"),
+        ("packages:\n  - packages/*\n  - !!str apps/old/a\n", "ask"),
         ("all: &all [apps/old/a]\npackages: *all\n", "ask"),
         ("packages:\n  - packages/*\n  -\n    apps/old/a\n", "ask"),
     ],

@@ -130,10 +130,8 @@ def action_named(name: str) -> Action | None:
             from tool_guard.programs.routines.find import ACTIONS
         case "xargs" | "parallel":
             from tool_guard.programs.routines.xargs import ACTIONS
-        case "target" | "lookup":
+        case "target" | "lookup" | "manifest":
             from tool_guard.programs.targets.aims import ACTIONS
-        case "manifest":
-            from tool_guard.programs.routines.manifest import ACTIONS
         case "shared" | "picked":
             from tool_guard.programs.routines.processes import ACTIONS
         case "mode":
@@ -327,7 +325,7 @@ def _prints(run: Run, rule: Rule) -> None:
         run.output = COUNT + "\n"
     elif "content" in rule.marks:
         shown = gap_from(Origin.CONTENT, file_behind(stdin), stdin[0]) if file_behind(stdin) else stdin or UNKNOWN
-        texts = [shown if path in STANDARD_INPUT else _content(run, path) for path in run.terms(rule) or "-"]
+        texts = [shown if path in STANDARD_INPUT else run.content(path) for path in run.terms(rule) or "-"]
         run.output = texts[0] if len(texts) == 1 else "".join(map(run.trace.world.text, texts))
     elif "paths" in rule.marks:
         # Some of the lines of `find`'s output are still some of the files under its folder.
@@ -336,11 +334,6 @@ def _prints(run: Run, rule: Rule) -> None:
             run.output = stdin
     else:
         run.output = "".join([f"{line}\n" for line in run.terms(rule)]) or None
-
-
-def _content(run: Run, path: str) -> str:
-    text = run.trace.world.written(path, run.cwd)
-    return gap_from(Origin.CONTENT, absolute(path, run.cwd)) if text is None else text
 
 
 _ACTIONS: dict[str, Action] = {

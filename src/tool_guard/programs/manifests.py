@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from jiter import from_json
 
-from tool_guard.core.disk import is_within
+from tool_guard.core.disk import folders_above, is_within
 from tool_guard.core.effects import Kind
 from tool_guard.core.jsontext import as_list
 from tool_guard.core.limits import MAX_SCRIPT
@@ -26,9 +26,7 @@ _STRING_OR_JSONC_EXTRA = r'("(?:[^"\\]|\\.)*+"?)|//[^\n]*+|/\*.*?(?:\*/|\Z)|,(?=
 def folders_up(cwd: str, trace: Trace) -> Iterator[str]:
     """The folder, then each one above it. There are none on another machine, or where the folder is not known."""
     folder = trace.world.resolve(cwd) if cwd[:1] == "/" and is_known(cwd) and not trace.remote else ""
-    while len(folder) > 1:
-        yield folder
-        folder = folder.rpartition("/")[0]
+    return filter(None, folders_above(folder))
 
 
 def is_there(path: str, trace: Trace) -> bool:

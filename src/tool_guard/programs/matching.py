@@ -49,7 +49,7 @@ def _words(invocation: Invocation) -> list[str]:
 class CommandPattern:
     """A program, its subcommands and first operands, and options that must be present. `*` in a word is any text."""
 
-    __slots__ = ("_argv", "_meaning", "program")
+    __slots__ = ("_argv", "_reading", "program")
 
     def __init__(self, run: str) -> None:
         if "'" in run or '"' in run or "\\" in run:
@@ -65,12 +65,12 @@ class CommandPattern:
         if not {"&&", "||", "|", ";", ">", ">>", "<", "&"}.isdisjoint(run.split()):
             raise ValueError("it must be one command, with no shell operators")
         self.program = program_name(self._argv[0])
-        self._meaning: Invocation | None = None
+        self._reading: Invocation | None = None
 
     def _wanted(self) -> Invocation:
-        if self._meaning is None:
-            self._meaning = read(self._argv)
-        return self._meaning
+        if self._reading is None:
+            self._reading = read(self._argv)
+        return self._reading
 
     def _names_another_subcommand(self, found: Invocation) -> bool:
         """Spares reading the many rules that are about other subcommands of the same program."""
@@ -139,7 +139,7 @@ def _may_have(found: Invocation, spelling: str, value: str | None, wanted: Invoc
     for other, given in found.given:
         if other == spelling and (value is None or given is None or _may_be(given, value)):
             return True
-    # Options under one name do the same thing: `--force` is also `--force-with-lease`, or a `+` refspec.
+    # A rule on `git push --force` also hits `--force-with-lease` and a `+` refspec.
     name = next((part.options[spelling][0] for part in wanted.sections if spelling in part.options), "")
     if name == "force" and found.description.name == "git" and found.words == ["push"]:
         return name in found.values or any(operand[:1] == "+" for operand in found.operands)

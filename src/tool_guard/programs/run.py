@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from tool_guard.core.disk import absolute
 from tool_guard.core.effects import Kind
-from tool_guard.core.text import FETCHED
+from tool_guard.core.text import FETCHED, Origin, gap_from
 from tool_guard.programs.terms import evaluate
 
 TYPE_CHECKING = False
@@ -53,6 +54,15 @@ class Run:
     def path(self, typed: str) -> str:
         """Descriptions write `~/` for the home folder. A shell has already expanded the user's own."""
         return self.trace.world.home + typed[1:] if typed[:2] == "~/" else typed
+
+    def folders(self) -> list[str]:
+        """Where it takes place: in each member of a workspace that was picked, or else in its own folder."""
+        return self.values.get("members") or [self.cwd]
+
+    def content(self, path: str) -> str:
+        """What this call has put in the file, or else a gap that stands for the file."""
+        text = self.trace.world.written(path, self.cwd)
+        return gap_from(Origin.CONTENT, absolute(path, self.cwd)) if text is None else text
 
     def take_in(self, path: str, kind: Kind) -> None:
         """What is made from downloaded text is still downloaded text, and so it is with a secret."""

@@ -170,12 +170,15 @@ def _steps(glob: str) -> tuple[str, ...]:
 
 
 def _listed_packages(yaml: str) -> list[str]:
-    """The plain list under `packages:`. Nothing where it is written in any other way."""
+    """The plain list under `packages:`. Nothing where it is written in any other way.
+
+    Not through `yamltext`, whose import would double the cost of each call in a pnpm workspace.
+    """
     _, key, rest = f"\n{yaml.removeprefix(chr(0xFEFF))}".partition("\npackages:")
     globs = []
     for line in rest.splitlines() if key else ():
         item = f" {line}".partition(" #")[0].strip()
-        if item[:2] == "- " and item[2:].lstrip()[0] not in "&*|>[{":
+        if item[:2] == "- " and item[2:].lstrip()[0] not in "!&*|>[{":
             globs.append(item[2:].strip().strip("'\""))
         elif item[:1] == "[" and item[-1] == "]" and "{" not in item:
             globs += [glob.strip(" '\"") for glob in item[1:-1].split(",")]

@@ -90,6 +90,7 @@ def _confined(argv: Sequence[str], plan: Plan) -> list[str]:
 
 
 def _quoted(word: str) -> str:
+    """Stricter than bash needs, since any shell may read the line: zsh expands a word that starts with `=`."""
     if word.isascii() and word.translate(_PLAIN_SIGNS).isalnum():
         return word
     return "'" + word.replace("'", "'\\''") + "'"

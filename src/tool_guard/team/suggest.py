@@ -36,13 +36,13 @@ _CALL_FIELDS = ("tool", "input", "project", "cwd", "agent")
 class Stop:
     """One distinct call that was stopped. No rule may make it less strict than `floor`. `left` says why it stays.
 
-    `is_guards` tells whether a built-in guard was what asked.
+    `is_by_guard` tells whether a built-in guard was what asked.
     """
 
     record: Record
     approved: int = 0
     refused: bool = False
-    is_guards: bool = False
+    is_by_guard: bool = False
     floor: int = 0
     needs: list[Need] = field(default_factory=list)
     left: str = ""
@@ -129,7 +129,7 @@ class Advice:
             if now.verdict == "deny" or (stop.refused and now.verdict == "ask"):
                 stop.floor = STRICTNESS[now.verdict]
             if guarded.basis is Basis.GUARD:
-                is_open = stop.approved and stop.is_guards and not stop.record["partial"]
+                is_open = stop.approved and stop.is_by_guard and not stop.record["partial"]
                 root = own.root if is_within(own.root, stop.record["project"]) else stop.record["project"]
                 exemption = exemption_for(guarded, own, root) if is_open else None
                 guards, is_refused = {hit.rule for hit in guarded.hits}, stop.refused or now.verdict == "deny"
@@ -260,7 +260,7 @@ def _distinct_stops(records: Iterable[Record]) -> list[Stop]:
             stops[key] = Stop({name: record[name] for name in _CALL_FIELDS} | {"partial": record.get("partial")})
         if record["verdict"] == "ask":
             stops[key].approved += record["outcome"] == "approved" and record["layer"] != "session"
-            stops[key].is_guards |= record["rule"] in GUARDS
+            stops[key].is_by_guard |= record["rule"] in GUARDS
             stops[key].refused |= record["outcome"] in ("skipped", "refused")
     return list(stops.values())
 

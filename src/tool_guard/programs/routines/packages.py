@@ -36,13 +36,22 @@ _TASK_FILES = {
 
 
 class _Job:
-    """What one command in the call sets going. It is not kept for the next, since files may change in between."""
+    """What one command in the call sets going. It is not kept for the next, since files may change in between.
+
+    `with job:` goes one script deeper.
+    """
 
     def __init__(self, run: Run) -> None:
         self.owner = run
         self.packages = Packages(run.trace)
         self.started: set[object] = set()
         self.depth = 0
+
+    def __enter__(self) -> None:
+        self.depth += 1
+
+    def __exit__(self, *_: object) -> None:
+        self.depth -= 1
 
     @staticmethod
     def of(run: Run) -> _Job:
@@ -67,13 +76,10 @@ class _Job:
         if new and (self.depth >= DEEPEST or len(self.started) > MOST_SCRIPTS):
             run.trace.add(Kind.UNREAD, f"more than {MOST_SCRIPTS:,} package scripts, or a chain of more than {DEEPEST}")
             return is_declared
-        self.depth += 1
-        try:
+        with self:
             for path, name in new:
                 command = Command([path, name, *arguments], run.cwd, run.command.env, run.command.stdin)
                 run_file("package", path, command, run.trace)
-        finally:
-            self.depth -= 1
         return is_declared
 
 
@@ -166,10 +172,8 @@ def _run_target(run: Run, job: _Job, settings: object, root: str, folder: str, t
             for text in (line, str(options.get("cwd", ".")))
         )
         job.started.add((folder, task))
-        job.depth += 1
-        with run.trace.setting(excused=IN_PROJECT_CODE):
+        with job, run.trace.setting(excused=IN_PROJECT_CODE):
             run.trace.code("sh", line, Command(["sh"], absolute(cwd, root), run.command.env))
-        job.depth -= 1
 
 
 def _task_names(word: str, is_qualified: bool) -> list[str]:

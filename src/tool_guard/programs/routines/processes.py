@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from tool_guard.core.text import word_set
 from tool_guard.programs.matching import program_name, read
 
 TYPE_CHECKING = False
@@ -12,14 +13,14 @@ if TYPE_CHECKING:
     from tool_guard.programs.run import Action, Run
 
 # Runtimes, shells and desktop programs: the user, and the agent's host, run their own under the same name.
-_SHARED = frozenset(
-    """node nodejs npm npx pnpm yarn bun deno python pythonw java ruby php perl dotnet beam.smp electron
+_SHARED = word_set("""
+    node nodejs npm npx pnpm yarn bun deno python pythonw java ruby php perl dotnet beam.smp electron
     sh bash zsh fish pwsh powershell tmux screen ssh sshd docker dockerd claude codex gemini copilot opencode
     code cursor windsurf zed idea pycharm xcode vim nvim emacs terminal iterm kitty alacritty ghostty wezterm warp
     chrome chromium firefox safari msedge brave arc opera slack discord zoom teams outlook thunderbird spotify excel
     word finder windowserver loginwindow explorer xorg gnome-shell gnome-terminal plasmashell
-    cmd conhost windowsterminal""".split()  # noqa: SIM905
-)
+    cmd conhost windowsterminal
+""")
 _FILTERS = ("grep", "egrep", "fgrep", "rg")
 _FINDERS = ("pgrep", "pidof")
 _PASSING = ("xargs", "awk", "cut", "sed", "tr", "head", "tail", "sort", "uniq", "sudo", "echo", "kill", "read")

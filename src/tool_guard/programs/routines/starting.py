@@ -44,14 +44,10 @@ def _exec(run: Run, rule: Rule) -> None:
     for words in [argv[1:], argv] if run.invocation.doubtful_start and argv[1:] else [argv]:
         if "local" in marks:
             words = [_package_program(words[0]), *words[1:]]
-        for cwd in _folders(run):
+        for cwd in run.folders():
             command = Command(words, cwd, env, run.command.stdin)
             command.is_own = "own" in marks or ("local" in marks and _is_declared(words[0], cwd, run.trace))
             run.output = run.trace.run(command)
-
-
-def _folders(run: Run) -> list[str]:
-    return run.values.get("members") or [run.cwd]
 
 
 def _is_declared(name: str, cwd: str, trace: Trace) -> bool:
@@ -70,25 +66,23 @@ def _code(run: Run, rule: Rule) -> None:
     language = rule.marks[0]
     texts = run.terms(rule, 0, 1)
     stdin = run.command.stdin
-    if texts and texts[0] is stdin and "stdin" in rule.terms[0]:
+    if "stdin" in rule.terms[0] and (not texts or texts[0] is stdin):
         _run_input(run, language, run.terms(rule, 1))
     elif texts:
         if len(texts) > 1 and "each" not in rule.marks:
             texts = [(" " if "words" in rule.marks else "\n").join(texts)]
-        argv = run.terms(rule, 1) if len(rule.terms) > 1 else ()
-        for cwd in _folders(run):
-            command = Command(argv or run.command.argv[:1], cwd, run.command.env, stdin)
+        argv = run.terms(rule, 1) or run.command.argv[:1]
+        for cwd in run.folders():
+            command = Command(argv, cwd, run.command.env, stdin)
             for text in texts:
                 _hand_over(run, language, text, command)
-    elif "stdin" in rule.terms[0]:
-        _run_input(run, language, run.terms(rule, 1))
 
 
 def _script(run: Run, rule: Rule) -> None:
     """`script:language path arguments`. With `:up`, it is the first of the names that is here or in a folder above."""
     language, arguments = rule.marks[0], run.terms(rule, 1)
     if "module" in rule.marks or "tests" in rule.marks:
-        _sought(run, rule)
+        _modules_or_tests(run, rule)
         return
     paths = run.terms(rule, 0, 1)
     for path in [_nearest(run, paths)] if "up" in rule.marks and paths else paths:
@@ -102,7 +96,7 @@ def _script(run: Run, rule: Rule) -> None:
             run.output = run_file(language, path, command, run.trace) or run.output
 
 
-def _sought(run: Run, rule: Rule) -> None:
+def _modules_or_tests(run: Run, rule: Rule) -> None:
     """With `:module`, the path is the name of a Python module. With `:tests`, the paths are a test runner's."""
     from tool_guard.programs.routines.modules import python_module, python_path, test_files
     from tool_guard.programs.routines.scripts import read_script

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from tool_guard.core.disk import absolute
 from tool_guard.core.effects import Kind, Mark
-from tool_guard.core.text import BELOW, FETCHED, UNKNOWN, Origin, file_behind, gap_from, is_known
-from tool_guard.core.trace import STREAMS
+from tool_guard.core.text import BELOW, FETCHED, UNKNOWN, file_behind, is_known
+from tool_guard.core.trace import STANDARD_INPUT, STREAMS
 from tool_guard.programs.routines.network import host_of
 
 TYPE_CHECKING = False
@@ -102,7 +102,7 @@ def _arrive(run: Run, source: str, place: str, marks: Collection[str]) -> None:
         return
     else:
         whole = ("recursive" in marks or "move" in marks) and _is_folder(run, source)
-        text = _text(run, source)
+        text = (run.command.stdin or UNKNOWN) if source in STANDARD_INPUT else run.content(source)
         _depart(run, source, Kind.READ if shown else Kind.COPY, marks)
     if shown:
         trace.printed.append(text)
@@ -116,13 +116,6 @@ def _arrive(run: Run, source: str, place: str, marks: Collection[str]) -> None:
         # Both names now share one content, so that writing the new one changes the old.
         trace.world.note_link(absolute(place, cwd), absolute(source, cwd))
         trace.touch(Kind.WRITE, source, cwd, (Mark.EDIT, Mark.MODE))
-
-
-def _text(run: Run, source: str) -> str:
-    if source in ("-", "/dev/stdin"):
-        return run.command.stdin or UNKNOWN
-    written = run.trace.world.written(source, run.cwd)
-    return gap_from(Origin.CONTENT, absolute(source, run.cwd)) if written is None else written
 
 
 ACTIONS: Mapping[str, Action] = {"transfer": _transfer}

@@ -1,8 +1,8 @@
-"""The actions `target` and `lookup`, and the terms that they take beyond the usual ones."""
+"""The actions that go by a command's settings, and the terms that `target` and `lookup` take beyond the usual ones."""
 
 from __future__ import annotations
 
-from tool_guard.core.effects import is_loopback
+from tool_guard.core.effects import Kind, Mark, is_loopback
 from tool_guard.core.targets import BY_DEFAULT, RemoteTarget
 from tool_guard.core.text import UNKNOWN, is_known
 from tool_guard.programs.targets import databases
@@ -172,4 +172,12 @@ def _lookup(run: Run, rule: Rule) -> None:
         run.values[rule.terms[0][0]] = [each.text for each in found]
 
 
-ACTIONS: Mapping[str, Action] = {"target": _target, "lookup": _lookup}
+def _manifest(run: Run, rule: Rule) -> None:
+    """`manifest names` edits the nearest file of each name, from each member that was picked."""
+    for folder in run.folders():
+        settings = Settings(run.command, folder, run.trace)
+        for name in run.terms(rule):
+            run.trace.touch(Kind.WRITE, settings.nearest(name), folder, (Mark.EDIT,))
+
+
+ACTIONS: Mapping[str, Action] = {"target": _target, "lookup": _lookup, "manifest": _manifest}
