@@ -103,6 +103,13 @@ def test_a_policy_further_down_still_binds_its_calls(command, project):
     assert changes(command("replay", "--profile", "careful", "--json")) == [("defer", "ask", "touch b", 1)]
 
 
+def test_a_policy_above_the_project_keeps_its_own_root(command, project):
+    write_policy(project.parent, extends="standard")
+    Conversation(project).bash("touch src/a")
+    new = write_json(project / "new.json", extends="standard", paths={"deny": [{"glob": "project/src/**"}]})
+    assert [change[1] for change in changes(command("replay", "--policy", new, "--json"))] == ["deny"]
+
+
 def test_another_machines_calls_are_judged_from_their_own_root(command, project):
     write_policy(project, extends="standard")
     edit = decision(tool="Write", input={"file_path": "/home/ada/app/db/1.sql"}, verdict="defer")

@@ -79,7 +79,10 @@ class Guards:
     def _guard(self, project: str, cwd: str) -> Guard:
         project, cwd = project.replace("\0", ""), cwd.replace("\0", "")
         is_here = is_within(project, self.root) or is_within(self.root, project)
-        layers = [layer if is_here and layer.is_project else layer.but(root=project) for layer in self.layers]
+        layers = [
+            layer if is_here and (layer.is_project or layer.root != self.root) else layer.but(root=project)
+            for layer in self.layers
+        ]
         # A policy further down the tree binds the calls that are made there.
         for layer in Policies(cwd, cwd).layers if self.root and cwd != self.root and is_within(cwd, self.root) else ():
             if layer.is_project and not is_within(self.root, layer.root):
