@@ -78,10 +78,8 @@ def _grep(call: Call, trace: Trace) -> str:
         patterns or None,
         "perl",
         given.get("-i") is True or call.tool not in ("Grep", "grep"),
-        [glob for glob in globs if glob[:1] != "!"],
-        [glob[1:] for glob in globs if glob[:1] == "!"],
         skips_ignored="all" if is_indexed else "folders",
-    )
+    ).with_globs(globs, trace.world.resolve(call.cwd))
     mode = given.get("output_mode")
     marks = [Mark.SEARCH, Mark.RECURSIVE, *([Mark.FOLLOW] if given.get("follow") else [])]
     folders = texts(call, FIELDS["searched_folder"], required=False) or ["."]

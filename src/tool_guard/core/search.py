@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from tool_guard.core.text import is_known
+from tool_guard.core.disk import fold, is_within
+from tool_guard.core.text import UNKNOWN, is_known
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -10,6 +11,34 @@ if TYPE_CHECKING:
     from typing import Literal
 
 _SPECIAL = frozenset("\\.[]()*+?{}|^$\n")
+MOST_GLOBS = 200  # later ones exclude nothing
+
+
+class Exclusion:
+    """Leaves out the files, the folders or both whose name fits `glob`, unless it also fits one of `overruled_by`.
+
+    With `inside`, a real folder that ends in `/`, it holds only for the folders directly in that one.
+    """
+
+    __slots__ = ("glob", "inside", "of_files", "of_folders", "overruled_by")
+
+    def __init__(
+        self, glob: str, of_files: bool, of_folders: bool, overruled_by: Sequence[str] = (), inside: str = ""
+    ) -> None:
+        self.glob = glob
+        self.of_files = of_files
+        self.of_folders = of_folders
+        self.overruled_by = overruled_by
+        self.inside = inside
+
+    def fits(self, name: str) -> bool:
+        from tool_guard.core.wildcards import surely_fits
+
+        return (
+            is_known(self.glob)
+            and surely_fits(self.glob, name)
+            and not any(_may_name(glob, name) for glob in self.overruled_by)
+        )
 
 
 class Search:
@@ -21,7 +50,7 @@ class Search:
 
     __slots__ = (
         *("_opened", "exclude", "git_lists", "ignore_case", "include", "patterns", "skips_hidden", "skips_ignored"),
-        "syntax",
+        *("overruling", "syntax"),
     )
 
     def __init__(
@@ -30,7 +59,7 @@ class Search:
         syntax: Literal["basic", "extended", "fixed", "perl"] = "basic",
         ignore_case: bool = False,
         include: Sequence[str] = (),
-        exclude: Sequence[str] = (),
+        exclude: Sequence[Exclusion] = (),
         skips_hidden: bool = False,
         skips_ignored: Literal["", "folders", "all"] = "",
         git_lists: Sequence[Sequence[str]] = (),
@@ -43,16 +72,42 @@ class Search:
         self.skips_hidden = skips_hidden
         self.skips_ignored = skips_ignored
         self.git_lists = git_lists
+        self.overruling: Sequence[tuple[str, str]] = ()  # globs that come before git's rules, each after its folder
         self._opened: dict[str, bool] = {}  # several guards ask about each name of a large tree
 
     def of_files_named(self, name: str) -> Search:
         include = self.include if name in ("", "*") else (name,)
         return Search(self.patterns, self.syntax, self.ignore_case, include, self.exclude, git_lists=self.git_lists)
 
-    def excludes(self, name: str) -> bool:
-        from tool_guard.core.wildcards import fits
+    def with_globs(self, globs: Sequence[str], cwd: str) -> Search:
+        """As ripgrep takes them: in the syntax of gitignore, where the last that fits decides, and before git's rules.
 
-        return any(fits(_last_name(glob), name) for glob in self.exclude if is_known(glob))
+        `cwd` is the real folder in which a glob with a `/` starts, or nothing if that is not sure.
+        """
+        self.include = [glob for glob in globs if glob[:1] != "!"]
+        self.exclude = [
+            _exclusion(glob[1:], [later for later in globs[at:] if later[:1] != "!"], cwd)
+            for at, glob in enumerate(globs[:MOST_GLOBS])
+            if glob[:1] == "!"
+        ]
+        if self.include:
+            self.skips_hidden, self.skips_ignored = False, "folders" if self.skips_ignored else ""
+            self.overruling = tuple([(_start_of(glob, cwd), glob) for glob in self.include])
+        return self
+
+    def takes_back(self, folder: str) -> bool:
+        """Whether a glob may make it enter a folder that git ignores."""
+        name, folder = folder.rpartition("/")[2], fold(folder)
+        return any(is_within(folder, start) and _may_name(glob.rstrip("/"), name) for start, glob in self.overruling)
+
+    def passes_over(self, folder: str, name: str) -> bool:
+        """Whether it stays out of the folder of that name in `folder`, which ends in `/`."""
+        if name[0] == "." and self.skips_hidden:
+            return True
+        # What git stores is compressed, so no search shows a line of it.
+        if name == "objects" and folder.endswith("/.git/"):
+            return True
+        return any(each.of_folders and each.inside in ("", folder) and each.fits(name) for each in self.exclude)
 
     def opens(self, name: str) -> bool:
         """Whether a file of this name is taken, hidden or ignored as it may be."""
@@ -60,7 +115,7 @@ class Search:
             return True
         if name not in self._opened:
             is_included = not self.include or any(_may_name(glob, name) for glob in self.include)
-            self._opened[name] = is_included and not (self.exclude and self.excludes(name))
+            self._opened[name] = is_included and not any(each.of_files and each.fits(name) for each in self.exclude)
         return self._opened[name]
 
     def is_plain(self) -> bool:
@@ -110,8 +165,20 @@ class Sieve:
         return len(self.files) < 2 and all(map(is_known, self.files))
 
 
-def _last_name(glob: str) -> str:
-    return glob.removeprefix("**/").removesuffix("/**").rstrip("/")
+def _exclusion(glob: str, later: Sequence[str], cwd: str) -> Exclusion:
+    path = glob.removesuffix("/**") if glob.endswith("/**") else glob.removesuffix("/")
+    above, _, name = path.rpartition("/")
+    is_anywhere = above == "**" or "/" not in glob.removesuffix("/")
+    # `a/**` is for what lies in the folder, which a later glob may take back whatever the folder's name.
+    overruled_by = ["*"] if later and glob.endswith("/**") else later
+    inside = "" if is_anywhere else f"{cwd}/{above.lstrip('/')}".rstrip("/") + "/" if cwd else UNKNOWN
+    return Exclusion(name, is_anywhere and path == glob, True, overruled_by, inside)
+
+
+def _start_of(glob: str, cwd: str) -> str:
+    """A folder that holds all that the glob fits, in lower case."""
+    first, _, rest = glob.lstrip("/").partition("/")
+    return fold(f"{cwd}/{first}") if cwd and rest and first.replace("-", "_").lstrip(".").isidentifier() else "/"
 
 
 def _may_name(glob: str, name: str) -> bool:

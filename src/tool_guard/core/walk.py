@@ -41,7 +41,8 @@ class Walker:
     ) -> Folders:
         """Every folder that the search may enter, shallow ones first. `follow` goes through links too."""
         search = search or _EVERYTHING
-        key = (top, follow, leaving_out, search.skips_hidden, search.skips_ignored, *search.exclude, *search.git_lists)
+        narrowing = (search.skips_hidden, search.skips_ignored, *search.exclude, *search.overruling, *search.git_lists)
+        key = (top, follow, leaving_out, narrowing)
         if key not in self._walked:
             listed = self._listed_by_git(top, search) if search.git_lists else None
             self._walked[key] = self._walk(top, search, follow, leaving_out) if listed is None else listed
@@ -87,9 +88,7 @@ class Walker:
                         followed.append(real)
                         folders.append(name)
                 self.hidden.update([folder + name for name in folders + names if name[0] == "."])
-                folders[:] = [
-                    name for name in folders if not (name in leaving_out or _passes_over(search, folder, name))
-                ]
+                folders[:] = [name for name in folders if not (name in leaving_out or search.passes_over(folder, name))]
                 found.append((folder, names))
                 cost = len(names) + 8 * len(folders)  # opening a folder costs about as much as eight entries
                 if not self.spend(cost, top):
@@ -97,9 +96,8 @@ class Walker:
                 seen += cost
                 if search.skips_ignored and seen > next_question:
                     next_question, later = 3 * seen, pending.index(folder) + 1
-                    rules = self._ignore_rules(
-                        top, [*[each[:-1] for each in pending[later:]], *[folder + name for name in folders]]
-                    )
+                    waiting = [*[each[:-1] for each in pending[later:]], *[folder + name for name in folders]]
+                    rules = self._ignore_rules(top, [each for each in waiting if not _is_taken_back(top, search, each)])
                     pending[later:] = [each for each in pending[later:] if not rules.get(each[:-1])]
                     folders[:] = [name for name in folders if not rules.get(folder + name)]
         except OSError:
@@ -138,7 +136,8 @@ class Walker:
     @staticmethod
     def enters(top: str, search: Search, folder: str) -> bool:
         """Whether the names on the way let a search from `top` reach the folder."""
-        return not any(_passes_over(search, "", name) for name in folder[len(top) :].split("/") if name)
+        steps = [each.rpartition("/") for each in folders_above(folder) if len(each) > len(top)]
+        return not any(search.passes_over(f"{above}/", name) for above, _, name in steps)
 
     def shows(self, top: str, search: Search | None, path: str) -> bool:
         """Whether a search from `top` opens this file, and may print a line of it."""
@@ -155,7 +154,7 @@ class Walker:
         is_hidden = search.skips_hidden and name[:1] == "."
         if path == top or not (search.skips_ignored or is_hidden):
             return True
-        if self._is_overruled(folder, self.repository(folder)):
+        if self._is_overruled(folder, self.repository(folder)) or _is_taken_back(top, search, folder):
             return True
         asked = folder if search.skips_ignored == "folders" else path
         is_ignored = self._ignore_rules(top, [asked]).get(asked) if asked != top else None
@@ -163,8 +162,7 @@ class Walker:
         return is_ignored is False or not (is_hidden or (is_ignored and search.skips_ignored))
 
 
-def _passes_over(search: Search, folder: str, name: str) -> bool:
-    if name[0] == "." and search.skips_hidden:
-        return True
-    # What git stores is compressed, so no search shows a line of it.
-    return (name == "objects" and folder.endswith("/.git/")) or (bool(search.exclude) and search.excludes(name))
+def _is_taken_back(top: str, search: Search, folder: str) -> bool:
+    """git calls a folder ignored when one above it is, so any of those may be the one."""
+    above = folders_above(folder) if search.overruling else ()
+    return any(search.takes_back(each) for each in above if len(each) > len(top))

@@ -33,12 +33,21 @@ _kept: dict[tuple[str, bool], Wildcard] = {}
 
 def fits(pattern: str, text: str, ignore_case: bool = False) -> bool:
     """`*`, `?`, `[...]` and backslashes mean what they do to a shell."""
+    return _read(pattern, ignore_case).matches(text)
+
+
+def surely_fits(pattern: str, text: str) -> bool:
+    wildcard = _read(pattern, False)
+    return wildcard.exact and wildcard.matches(text)
+
+
+def _read(pattern: str, ignore_case: bool) -> Wildcard:
     wildcard = _kept.get((pattern, ignore_case))
     if wildcard is None:
         if len(_kept) > _MOST_KEPT:
             _kept.clear()
         wildcard = _kept[pattern, ignore_case] = Wildcard(pattern, ignore_case)
-    return wildcard.matches(text)
+    return wildcard
 
 
 def fits_path(patterns: Sequence[str], names: Sequence[str], ignore_case: bool = False) -> bool:

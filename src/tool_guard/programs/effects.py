@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tool_guard.core.disk import absolute
 from tool_guard.core.effects import KINDS, LOOKS, ON_HOSTS, ON_PATHS, Kind, Mark, marks_among
-from tool_guard.core.search import Search, Sieve
+from tool_guard.core.search import Sieve
 from tool_guard.core.text import (
     BUILT,
     COUNT,
@@ -120,6 +120,8 @@ def action_named(name: str) -> Action | None:
             from tool_guard.programs.routines.starting import ACTIONS
         case "members" | "scripts" | "tasks":
             from tool_guard.programs.routines.packages import ACTIONS
+        case "search":
+            from tool_guard.programs.routines.search import ACTIONS
         case "declared":
             from tool_guard.programs.routines.declared import ACTIONS
         case "transfer":
@@ -215,43 +217,6 @@ def _state(run: Run, rule: Rule) -> None:
     run.trace.add(kind, run.step(words) if run.step else words, marks, rule.safer)
 
 
-def _search(run: Run, rule: Rule) -> None:
-    """`search patterns paths`, shaped by the options that docs/programs.md names."""
-    values = run.values
-    patterns = run.terms(rule, 0, 1)
-    marks = run.marks(rule)
-    shows_any = not patterns or "any_line" in values or not all(map(is_known, patterns))
-    chosen, exclude = values.get("include", ()), values.get("exclude", ())
-    include = chosen and [glob for glob in chosen if glob[:1] != "!"]
-    search = Search(
-        None if shows_any else patterns,
-        "fixed" if "fixed" in marks else "perl" if "perl" in marks else "extended" if "extended" in marks else "basic",
-        "ignore_case" in values,
-        include,
-        [*exclude, *[glob[1:] for glob in chosen if glob[:1] == "!"]] if chosen else exclude,
-        "visible" in marks and "hidden" not in values and not chosen,
-        "" if "visible" not in marks or "ignored" in values else "folders" if chosen else "all",
-        (("ls-files", "-z", "--full-name"),) if "tracked" in marks else (),
-    )
-    kind = run.input_kind = Kind.USE if "names_only" in values else Kind.READ
-    if len(run.stdin) > 1 and "around" not in values:
-        _filter_input(run, search.may_match)
-    kept = [Mark.SEARCH]
-    if "recursive" in marks:
-        kept += [Mark.RECURSIVE, Mark.FOLLOW] if "follow" in values else [Mark.RECURSIVE]
-    for path in run.terms(rule, 1):
-        if path and path not in STANDARD_INPUT:
-            run.take_in(path, kind)
-            run.trace.touch(kind, path, run.cwd, kept, search)
-
-
-def _filter_input(run: Run, shows: Callable[[str], bool]) -> None:
-    if not run.stdin.isascii():
-        from tool_guard.secrets.environment import filtered
-
-        run.stdin = filtered(run.trace.world, run.stdin, shows)
-
-
 def _passes(run: Run, rule: Rule) -> None:
     """`passes:KIND files`: the command is a filter, if nothing about it but its files is in doubt."""
     invocation, files = run.invocation, run.terms(rule)
@@ -316,7 +281,7 @@ def _set(run: Run, rule: Rule) -> None:
 def _prints(run: Run, rule: Rule) -> None:
     stdin = run.stdin
     if "names" in rule.marks:  # of each `name=value` line. A value of several lines is not cut off.
-        _filter_input(run, lambda line: "\n" in line)
+        run.filter_input(lambda line: "\n" in line)
     elif "fetched" in rule.marks:
         run.fetched = True
     elif "revision" in rule.marks:
@@ -339,7 +304,6 @@ def _prints(run: Run, rule: Rule) -> None:
 _ACTIONS: dict[str, Action] = {
     **{kind: _touch if kind in ON_PATHS else _state for kind in KINDS.values() if kind not in ON_HOSTS},
     "variables": _variables,
-    "search": _search,
     "passes": _passes,
     "chdir": _chdir,
     "on": _on,

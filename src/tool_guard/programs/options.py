@@ -93,6 +93,10 @@ class Invocation:
                     continue
             self._operand(argument)
 
+    def option_names(self) -> dict[str, str]:
+        """What the rules call each option, by the spelling that it has in `given`."""
+        return {first: name for section in self.sections for name, _, first in section.options.values()}
+
     def _takes_count(self, argument: str) -> bool:
         """Take `-j$(nproc)`, where it cannot swallow the next argument if the count is empty."""
         spelling = argument.removesuffix(COUNT)

@@ -64,6 +64,12 @@ class Run:
         text = self.trace.world.written(path, self.cwd)
         return gap_from(Origin.CONTENT, absolute(path, self.cwd)) if text is None else text
 
+    def filter_input(self, shows: Callable[[str], bool]) -> None:
+        if not self.stdin.isascii():
+            from tool_guard.secrets.environment import filtered
+
+            self.stdin = filtered(self.trace.world, self.stdin, shows)
+
     def take_in(self, path: str, kind: Kind) -> None:
         """What is made from downloaded text is still downloaded text, and so it is with a secret."""
         text = self.trace.world.written(path, self.cwd)

@@ -157,6 +157,4 @@ class Reckoning:
 def _picks(search: Search, inner: str) -> bool:
     """A folder that a search picks is taken with all that is in it."""
     *folders, name = inner.split("/")
-    if search.exclude and any(map(search.excludes, filter(None, folders))):
-        return False
     return search.opens(name) or (bool(search.include) and any(map(search.opens, filter(None, folders))))

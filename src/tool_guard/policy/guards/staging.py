@@ -61,7 +61,7 @@ class Staging:
             return listed
         # There is no git to ask, so only the rules that give a name are heeded.
         rules = [] if rules is None else [*rules, *self._text(f"{self.top}/.gitignore").split()]
-        search = Search(exclude=[".git", *[rule.lstrip("/") for rule in rules]])
+        search = Search().with_globs([f"!{rule}" for rule in (".git", *rules) if rule[0] != "!"], self.top)
         return list(filter(self._is_named, self.world.walker.files(self.top, search)))
 
     def _listed_by_git(self, repository: Repository, rules: list[str] | None) -> list[str] | None:

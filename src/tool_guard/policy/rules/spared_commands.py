@@ -23,7 +23,7 @@ def is_spared(run: str, argv: Sequence[str]) -> bool:
         return False
     if not all(spelling in dict(found.given) for spelling, _ in wanted.given):
         return False
-    names = {spelling: name for section in found.sections for name, _, spelling in section.options.values()}
+    names = found.option_names()
     named = {names.get(spelling) or spelling for spelling, _ in wanted.given}
     # Each use of an option counts, and so does its kin: `--force` is not spared along with `--force-with-lease`.
     uses = [(spelling, value) for spelling, value in found.given if (names.get(spelling) or spelling) in named]

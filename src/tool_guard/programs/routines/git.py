@@ -76,7 +76,7 @@ def _changes(run: Run, rule: Rule) -> None:
     """`changes paths`: shows a patch. git can name its files, given the `revisions` and the options named `picks`."""
     values, paths = run.values, run.terms(rule)
     command, revisions = " ".join(run.invocation.words), values.get("revisions", [])
-    names = {first: name for section in run.invocation.sections for name, _, first in section.options.values()}
+    names = run.invocation.option_names()
     picks = [_spelled(*option) for option in run.invocation.given if names.get(option[0]) == "picks"]
     is_foreseen = "reshuffled" not in values and all(map(is_known, run.command.argv))
     # An earlier part of the call may move a revision, and `:/text` or `@{12:00}` is no path in one.
