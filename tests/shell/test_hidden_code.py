@@ -112,5 +112,10 @@ def test_opaque(script):
     assert "opaque" in follow(script).kinds
 
 
+def test_an_operator_makes_a_list_of_keys_an_indirection():
+    assert follow("r=(y); y=; : ${!r[@]:-$(m)}").calls("m") == [""]
+    assert follow("r=(y); y=a; m ${!r[@]:-b}").calls("m") == ["a"]
+
+
 def test_known_code_beside_a_gap_is_still_judged():
     assert follow('eval "m a; $x"').calls("m") == ["a"]

@@ -43,7 +43,7 @@ def expand_parameter(shell: Shell, parameter: Parameter, quoted: bool) -> list[R
         shell.may_fail()
     every = name if name in ("@", "*") else index if parameter.index in (["@"], ["*"]) else None
     if parameter.prefix == "!":
-        if every and name != every:
+        if every and name != every and not operator:
             return _runs(shell, _keys(shell, name), every, quoted)
         if operator in ("*", "@") and not parameter.operand:
             return [(Split(UNKNOWN), kind)]
