@@ -139,6 +139,16 @@ def test_a_glob_past_its_bound_is_any_path_below(folder, monkeypatch, bound):
     assert follow("m d/f*", folder).only("m").argv[1:] == [f"d/{BELOW}f*"]
 
 
+def test_a_glob_with_very_many_folders_is_any_path_below(folder):
+    assert follow(f"m {'./' * 70}.h*", folder).only("m").argv[1:] == [f"{'./' * 70}{BELOW}.h*"]
+
+
+def test_a_glob_may_lead_through_the_folder_above(folder):
+    assert follow("cd d; m .?/.h*", folder).calls("m") == ["../.hidden"]
+    assert follow("m d/.?/**/a", folder).only("m").argv[1:] == [f"/{BELOW}a"]
+    assert follow("m .*", folder).calls("m") == [".hidden"]
+
+
 def test_a_found_path_keeps_its_folder():
     trace = follow('search "$1" | while read -r f; do m "$f" "${f%.py}.bak"; done', arguments=[f"src/{BELOW}*.py"])
     assert trace.first("m").argv[1:] == [f"src/{BELOW}*.py", f"src/{BELOW}*.bak"]

@@ -15,19 +15,21 @@ if TYPE_CHECKING:
 
 MAX_MATCHES = 1000
 MAX_ENTRIES = 20_000
+_MAX_DEPTH = 64
+_DOTS = (".", "\\.")
 
 
 def expand_glob(shell: Shell, pattern: str, typed: str) -> list[str]:
     """`pattern` has backslashes before what was quoted, and `typed` is the word that stays when nothing matches."""
     names, state = pattern.split("/"), shell.state
     shell.budget.spend(2 + reading_cost(pattern))
-    if len(names) > 64 or all(Wildcard(name).literal is not None for name in names):
+    if all(Wildcard(name).literal is not None for name in names):
         return [typed]
     if "**" in names or "***" in names:
         if "globstar" not in state.options and not _stays_below(shell, names):
             shell.note(Kind.UNKNOWN, "`**`, which zsh expands through every folder")
         return [below(pattern)]
-    if shell.trace.remote:
+    if shell.trace.remote or len(names) > _MAX_DEPTH:
         return [below(pattern)]
     if not is_known(absolute(pattern, state.cwd)):
         # An unknown folder is most often the project's root, so the names that match there are judged as well.
@@ -47,7 +49,7 @@ def expand_glob(shell: Shell, pattern: str, typed: str) -> list[str]:
 def _stays_below(shell: Shell, names: list[str]) -> bool:
     """zsh goes through every folder and follows no link. To bash `**` is `*`, which does follow one."""
     cwd, world = shell.state.cwd, shell.world
-    if "***" in names or shell.trace.remote or not is_known(cwd + "".join(names)):
+    if "***" in names or shell.trace.remote or len(names) > _MAX_DEPTH or not is_known(cwd + "".join(names)):
         return False
     found = _matches(shell, names, cwd)
     start = world.resolve(cwd)
@@ -63,7 +65,7 @@ def below(pattern: str) -> str:
         if literal is None:
             break
         fixed.append(literal + "/")
-    if ".." in folders[len(fixed) :] or name == "..":
+    if name == ".." or any(each.startswith(_DOTS) and Wildcard(each).matches("..") for each in folders[len(fixed) :]):
         fixed = ["/"]
     return Several("".join(fixed) + BELOW + (name.replace("**", "*") if Wildcard(name).exact else "*"))
 
@@ -82,7 +84,10 @@ def _matches(shell: Shell, names: list[str], cwd: str) -> list[str] | None:
             paths = [path + wildcard.literal + slash for path in paths]
             unchecked = True
             continue
-        hidden = dots or name.startswith((".", "\\.")) or not wildcard.exact
+        is_dotted = name.startswith(_DOTS)
+        hidden = dots or is_dotted or not wildcard.exact
+        # In dash, and in bash before 5.2, `.*/a` also leads through these.
+        dot_folders = [".", ".."] if is_dotted and any(names[index + 1 :]) else []
         found = []
         for path in paths:
             entries = list(islice(world.names_in(world.resolve(absolute(path, cwd))), left + 1))
@@ -90,6 +95,7 @@ def _matches(shell: Shell, names: list[str], cwd: str) -> list[str] | None:
             shell.budget.spend(8 + len(entries) // 3)
             if left < 0:
                 return None
+            entries += dot_folders
             found += [path + each + slash for each in entries if (hidden or each[:1] != ".") and wildcard.matches(each)]
         paths, unchecked = found, False
     if unchecked:
