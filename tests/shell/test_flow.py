@@ -87,7 +87,19 @@ def test_output_that_is_not_certain_has_a_gap(body):
     assert not is_known(follow(f'm "$({body})"').only("m").argv[1])
 
 
-@pytest.mark.parametrize("first", ["(read x)", ": $(read x)", "head -c1", "head -c1 | a", "exec 3<&0; read -u3 x"])
+@pytest.mark.parametrize(
+    "first",
+    [
+        "(read x)",
+        ": $(read x)",
+        "head -c1",
+        "head -c1 | a",
+        "exec 3<&0; read -u3 x",
+        "LC_ALL=C head -c1",
+        "/bin/head -c1",
+        "cat",
+    ],
+)
 def test_input_that_something_else_has_begun_is_a_gap(first):
     assert follow(f"{{ {first}; read y; m \"$y\"; }} <<<$'a\\nb'").calls("m") == ["…"]
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from tool_guard.core.effects import ON_PATHS, Kind, Part
+from tool_guard.core.effects import LOOKS, Kind, Part
 from tool_guard.core.limits import MAX_SCRIPT
-from tool_guard.core.text import FETCHED, UNKNOWN, gap_of, is_known
-from tool_guard.core.trace import Command
+from tool_guard.core.text import FETCHED, UNKNOWN, gap_of, is_known, word_set
+from tool_guard.core.trace import STANDARD_INPUT, Command
 from tool_guard.shell.state import State, union
 from tool_guard.shell.syntax.tree import Block, Simple
 
@@ -13,7 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Container, Sequence
 
-    from tool_guard.core.effects import Content, Mark
+    from tool_guard.core.effects import Content, Effect, Mark
     from tool_guard.core.trace import Trace
     from tool_guard.shell.state import Outcome, States
     from tool_guard.shell.syntax.tree import Node, Piece
@@ -23,8 +23,11 @@ if TYPE_CHECKING:
     Builtin = Callable[["Shell", list[str]], Outcome | None]
 
 MAX_WORK = 8000
-# Given no file, these may take just the start of their input, and leave the rest to the next command.
-_NIBBLERS = frozenset(["head", "dd", "line", "sed", "grep", "awk", "od", "xxd", "cmp", "perl", "python", "python3"])
+# Given no file, these take some or all of their input, and leave only the rest to the next command.
+_READ_INPUT = word_set(
+    "awk base64 cat cmp cut dd egrep fgrep gawk grep head jq line mapfile mawk node od perl python python3 read "
+    "readarray ruby sed sort tail tee tr uniq wc xargs xxd"
+)
 # Each builtin -> its family.
 BUILTINS = {
     name: family
@@ -260,10 +263,9 @@ class Shell:
     def run_program(self, argv: list[str], source: str) -> Outcome:
         state, trace = self.state, self.trace
         stdin = self.input() if state.inputs else None
-        may_nibble = stdin and argv[0] in _NIBBLERS and is_known(stdin)
-        touched = trace.count(ON_PATHS) if may_nibble else 0
+        commands, effects = len(trace.commands), len(trace.effects)
         self.output.append(trace.stages.start(Command(argv, state.cwd, state.env, stdin), source, trace))
-        if may_nibble and trace.count(ON_PATHS) == touched:
+        if stdin and is_known(stdin) and _takes_input(trace.commands[commands:], trace.effects[effects:]):
             state = state.but(inputs={**state.inputs, 0: UNKNOWN})
         states = [state]
         return states, states
@@ -276,3 +278,14 @@ class Shell:
         if self.world.changes > mark[1]:
             self.trace.contents += self.printers[mark[0] :]
             del self.printers[mark[0] :]
+
+
+def _takes_input(commands: Sequence[Part], effects: Sequence[Effect]) -> bool:
+    """Whether a program, or one that it has started, reads standard input."""
+    given_files = {effect.part for effect in effects if effect.kind in LOOKS}
+    return any(
+        part.argv[0].rpartition("/")[2] in _READ_INPUT
+        and (part not in given_files or any(word in STANDARD_INPUT for word in part.argv))
+        for part in commands
+        if part.argv
+    )

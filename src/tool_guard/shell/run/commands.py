@@ -102,11 +102,7 @@ def _run_with(shell: Shell, node: Simple, argv: list[str]) -> Outcome:
     if not argv:
         return states, states if "$(" in node.source or "`" in node.source or before.attributes else []
     saved = snapshot(before, [assignment.name for assignment in node.assignments])
-    is_program = shell.is_program(argv[0])
     outcome = good, bad = shell.dispatch(argv, node.source)
-    if is_program and all(isinstance(assignment.value, str) for assignment in node.assignments):
-        states = [before]
-        return states, states
     undone = [restored(state, saved) for state in good]
     after = undone, undone if bad is good else [restored(state, saved) for state in bad]
     return either(after, outcome) if argv[0] in _SPECIAL_BUILTINS else after
