@@ -16,7 +16,9 @@ def effects(script, folder="/nonexistent"):
         ("m 2>&1 >/dev/null <&- >/dev/stderr </dev/null", []),
         ("m <a", ["use a"]),
         ("m <>a", ["use a", "write a"]),
-        ("m <a <b", ["use a", "use b", "read a"]),
+        ("m <a <b", ["use a", "use b", "read a", "unknown two inputs, which zsh joins"]),
+        ("echo a | m </dev/null", ["unknown two inputs, which zsh joins"]),
+        ("echo a | { m </dev/null; } 2>&1", []),
         ("m $(<a)", ["read a"]),
         ("exec 3<a", ["read a"]),
         ("read x <a", ["use a", "read a"]),
@@ -54,6 +56,9 @@ def test_a_redirection_is_a_part_of_its_own():
         ("exec 3<<<a; m <&3", "a\n"),
         ("exec 3<>/dev/tcp/example.org/80; m <&3", FETCHED),
         ("{ a; } <<<b; m", None),
+        ("echo a >/dev/null | m", UNKNOWN),
+        ("echo a 2>/dev/null | m", "a\n"),
+        ("{ echo a >/dev/null; } | m", ""),
     ],
 )
 def test_input(script, stdin):

@@ -47,7 +47,7 @@ class Descriptors:
         self.shows_input = shows_input
         self.inputs: dict[int, str | None] = {}
         self.sinks: dict[int, Sink | None] = {1: _OUTPUT}
-        self.may_fail = False
+        self.may_fail = self.feeds_pipe = False
 
     def open(self, redirect: Redirect) -> None:
         shell, operator, target = self.shell, redirect.operator, redirect.target
@@ -60,6 +60,9 @@ class Descriptors:
 
             assign(shell, descriptor[1:-1], NUMBER)
         shell.part = Part(redirect.source, (), shell.trace.part)
+        if redirect.after_pipe and number == 0:
+            self.inputs.setdefault(0, shell.input())
+        self.feeds_pipe = redirect.before_pipe
         for path in targets:
             if operator[:2] == "<<":
                 self._note_content(redirect)
@@ -130,10 +133,8 @@ class Descriptors:
     def _set_input(self, number: int, text: str) -> None:
         displaced = self.inputs.get(number)
         if displaced and number == 0:  # zsh gives the command both
-            if path := file_behind(displaced):
-                self.shell.touch(Kind.READ, path)
-            else:
-                self.shell.note_code(displaced, Kind.UNKNOWN, "two inputs, which zsh joins")
+            self.shell.expose(displaced, Kind.READ)
+            self.shell.note_code(displaced, Kind.UNKNOWN, "two inputs, which zsh joins")
         self.shell.begun.discard(text)
         self.inputs[number] = text
 
@@ -241,7 +242,7 @@ def _deliver(shell: Shell, opened: Descriptors, text: str, readers: int) -> None
         text += UNKNOWN
     if sink is _OUTPUT:
         shell.output.append(text)
-    elif _OUTPUT in others:
+    elif _OUTPUT in others or opened.feeds_pipe:  # zsh writes to the pipe as well
         shell.output.append(gap_of(text))
     if sink is None:
         shell.expose(text, Kind.READ)

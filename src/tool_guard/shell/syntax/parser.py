@@ -99,6 +99,10 @@ class Parser(Reader):
                 self.at += 1
             self.skip_lines()
             stages.append(self.command(self.peek()))
+            for redirect in getattr(stages[-2], "redirects", ()):
+                redirect.before_pipe = True
+            for redirect in getattr(stages[-1], "redirects", ()):
+                redirect.after_pipe = True
         return Pipeline(stages, negated) if negated or len(stages) > 1 else stages[0]
 
     def command(self, head: str) -> Node:

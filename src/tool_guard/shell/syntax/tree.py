@@ -162,15 +162,15 @@ class Assignment:
 class Redirect:
     """`descriptor` is a number, a `{name}` or empty. A here-document's text is `target`, and `body` as typed."""
 
-    __slots__ = ("body", "delimiter", "descriptor", "literal", "operator", "source", "target")
+    after_pipe = before_pipe = False  # where its command stands
+    delimiter = body = ""
+    literal = False
 
     def __init__(self, descriptor: str, operator: str, target: AnyWord, source: str) -> None:
         self.descriptor = descriptor
         self.operator = operator
         self.target = target
         self.source = source
-        self.delimiter = self.body = ""
-        self.literal = False
 
 
 class Compound:
