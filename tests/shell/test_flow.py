@@ -27,6 +27,7 @@ def folder(tmp_path):
         ("for x in a b; do for y in c; do continue 2; done; x=no; done; m $x", "b"),
         ("x=a; while b; do m $x; x=c; done", "a c"),
         ("x=a; while b; do m $x; x=$x.; done", "a a. …"),
+        ("echo m a >s; while b; do . ./s; echo m c >s; done", "a c"),
         ("for ((i=0; i<9; i++)); do m $i; done", "0 1 …"),
         ("for i in {1..999}; do m $((i*2)); done", "…"),
         ("while read x || [ -n \"$x\" ]; do m $x; done <<<$'a\\nb\\nc\\nd'", "a b c d"),

@@ -71,7 +71,10 @@ class Loop:
         cover: State | None = None
         while states:
             shell.budget.spend(4)
-            following = [state for state in one_round(states) if not any(same(state, old) for old in seen)]
+            changes = shell.world.changes
+            following = one_round(states)
+            if rounds or shell.world.changes == changes:  # a second round finds the files that the first has written
+                following = [state for state in following if not any(same(state, old) for old in seen)]
             if allowance and following and _unread(following) < _unread(states):
                 allowance -= 1
                 seen = following
