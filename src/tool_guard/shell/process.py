@@ -58,7 +58,8 @@ class Shell:
     repeats = 0  # commands run again for another state
     gave_up = False
     on_disk = False  # whether the code is from a script that the call did not write
-    last_argument = UNKNOWN
+    last_argument = UNKNOWN  # `$_`
+    some_argument = UNKNOWN  # the gap for `$_` when it is not known which command ran last
     source = ""
     settings: tuple[str, str, Sequence[Part]] | None = None  # a word of lines from an env file, and who printed them
 
@@ -112,6 +113,11 @@ class Shell:
         if not text.isascii():
             with self.trace.setting(part=Part(self.source, (), self.trace.part)):
                 self.trace.expose(text, how)
+
+    def echo_if_tracing(self, texts: Sequence[str]) -> None:
+        """Under `set -x` the shell shows what it has expanded."""
+        if "xtrace" in self.state.options:
+            self.expose(" ".join(texts), Kind.READ)
 
     def note_code(self, text: str, kind: Kind, target: str) -> None:
         """Record that text with gaps is run as code."""
@@ -201,7 +207,7 @@ class Shell:
 
     def settle(self, start: int) -> None:
         """After a branch, a file that it wrote holds the new text or the old, so both are judged."""
-        self.last_argument = UNKNOWN
+        self.last_argument = self.some_argument
         for path, old in self.overwritten[start:]:
             new = self.world.written(path, "/")
             if new is not None and old not in new:

@@ -40,17 +40,23 @@ def _declare(shell: Shell, argv: list[str]) -> None:
         if added & {"f", "F"}:
             shell.output.append(UNKNOWN)
         elif at < len(argv) and all(map(is_known, argv[at:])):
-            shell.output.append(gap_of(*[text for name in argv[at:] for text in texts_of(lookup(shell, name))]))
+            shell.output.append(_values_of(shell, argv[at:]))
         else:
             shell.output.append(listing(shell))
         if added >= {"f", "x"}:
             _export_functions(shell, argv[at:])
         return
     local = command not in _IMPLIED and "g" not in added and shell.state.saved is not None
+    if not (added or removed or local):  # zsh prints each variable that is given no value
+        shell.expose(_values_of(shell, [name for name in argv[at:] if name.isidentifier()]), Kind.READ)
     if command == "local" and not local:  # an error in bash, but not in zsh
         added.add("?")
     for argument in argv[at:]:
         _declare_one(shell, argument, added, removed, local)
+
+
+def _values_of(shell: Shell, names: list[str]) -> str:
+    return gap_of(*[text for name in names for text in texts_of(lookup(shell, name))])
 
 
 def _export_functions(shell: Shell, names: list[str]) -> None:

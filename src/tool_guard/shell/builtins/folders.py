@@ -5,7 +5,7 @@ from __future__ import annotations
 from posixpath import normpath
 
 from tool_guard.core.disk import MAX_PATH, absolute
-from tool_guard.core.text import BELOW, UNKNOWN, is_known
+from tool_guard.core.text import BELOW, UNKNOWN, gap_of, is_known
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,8 +31,9 @@ def _cd(shell: Shell, argv: list[str]) -> Outcome:
     if len(operands) > 1 or not set(options) <= set("LPe"):  # an error in bash, but zsh goes somewhere
         return _enter(shell, UNKNOWN)
     if operands == ["-"]:
-        shell.output.append(UNKNOWN)
-        return _enter(shell, _variable(shell, "OLDPWD"))
+        previous = _variable(shell, "OLDPWD")
+        shell.output.append(gap_of(previous))
+        return _enter(shell, previous)
     good, bad = _enter(shell, operands[0] if operands else _variable(shell, "HOME"), "P" in options)
     return good, [shell.state] if argv[0] == "chdir" else bad  # which only `sh` and zsh have
 

@@ -17,7 +17,7 @@ from tool_guard.core.text import (
 )
 from tool_guard.shell.builtins.options import split_options
 from tool_guard.shell.expand.runs import BLANKS, split_keeping
-from tool_guard.shell.expand.variables import assign, assign_named, text_of
+from tool_guard.shell.expand.variables import assign, assign_named, separators_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -59,8 +59,7 @@ def _read(shell: Shell, argv: list[str]) -> Outcome | None:
     options, names = split_options(shell, argv, "adinNptu")
     number, text = _input(shell, options)
     delimiter = options.get("d", "\n")[:1] or "\0"
-    separators = text_of(shell, "IFS")
-    separators = BLANKS if separators is None else separators
+    separators = separators_of(shell)
     line, found, rest = text.partition(delimiter)
     simple = set(options) <= set("adprsu") and is_known(separators + delimiter) and all(map(str.isidentifier, names))
     if not simple or not is_known(line) or ("\\" in line and "r" not in options):

@@ -51,7 +51,7 @@ def _source(shell: Shell, argv: list[str]) -> Outcome | None:
         path, script = file_behind(script), None
     if script is not None:
         return _sourced(shell, script, path, operands[1:])
-    shell.touch(Kind.READ if "xtrace" in state.options else Kind.USE, path)  # tracing prints each assignment
+    shell.touch(Kind.READ if state.options & {"xtrace", "verbose"} else Kind.USE, path)  # both print each assignment
     with trace.setting(part=shell.part):
         trace.add(Kind.RUN, path)
     path, script = trace.world.origin_of(path, state.cwd)

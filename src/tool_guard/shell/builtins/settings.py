@@ -5,8 +5,7 @@ from __future__ import annotations
 from tool_guard.core.effects import Kind
 from tool_guard.core.text import UNKNOWN, Split, gap_of, is_known, is_several
 from tool_guard.shell.builtins.options import may_be_option, split_options
-from tool_guard.shell.expand.variables import expand_prompt, listing
-from tool_guard.shell.state import texts_of
+from tool_guard.shell.expand.variables import listing, show_prompt
 from tool_guard.shell.syntax import RESERVED
 from tool_guard.shell.syntax.escapes import quote
 
@@ -18,14 +17,14 @@ if TYPE_CHECKING:
     from tool_guard.shell.state import Outcome
 
 _LETTERS = {"a": "allexport", "f": "noglob", "x": "xtrace", "P": "physical", "k": "keyword", "H": "histexpand"}
-_LETTERS |= {"e": "errexit", "u": "nounset"}
+_LETTERS |= {"e": "errexit", "u": "nounset", "v": "verbose"}
 _FOLLOWED = frozenset(
     {"allexport", "noglob", "xtrace", "physical", "dotglob", "nullglob", "nocaseglob", "globstar", "cdable_vars"}
-    | {"nocasematch", "extglob", "errexit", "nounset", "failglob"}
+    | {"nocasematch", "extglob", "errexit", "nounset", "failglob", "verbose"}
 )
 _HARMLESS = frozenset(
-    {*"bCEhmpTv", "errtrace", "functrace", "hashall", "monitor", "noclobber", "notify"}
-    | {"pipefail", "verbose", "vi", "emacs", "ignoreeof", "lastpipe", "expand_aliases"}
+    {*"bCEhmpT", "errtrace", "functrace", "hashall", "monitor", "noclobber", "notify"}
+    | {"pipefail", "vi", "emacs", "ignoreeof", "lastpipe", "expand_aliases"}
     | {"inherit_errexit", "checkwinsize", "histappend", "cmdhist", "huponexit", "checkhash", "checkjobs", "posix"}
 )
 # These change how later commands are read.
@@ -37,7 +36,7 @@ def _switch(shell: Shell, option: str, on: bool) -> None:
     if option in _FOLLOWED:
         shell.state = shell.state.but(options=options | {option} if on else options - {option})
         if option == "xtrace" and on and "PS4" in shell.state.variables:
-            expand_prompt(shell, "".join(texts_of(shell.state.variables["PS4"])))
+            show_prompt(shell, shell.state.variables["PS4"])
     elif option in _REWRITING or option == "history":
         if on:
             shell.note(Kind.OPAQUE, f"the shell option {option}, which changes how commands are read")

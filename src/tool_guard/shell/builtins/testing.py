@@ -19,7 +19,9 @@ if TYPE_CHECKING:
 _ON_A_FILE = frozenset(f"-{letter}" for letter in "abcdefghkprsuwxGLNOS")
 _ON_TWO_FILES = ("-nt", "-ot", "-ef")
 _ON_NUMBERS = ("-eq", "-ne", "-lt", "-le", "-gt", "-ge")
-_BEFORE_A_TEST = ("!", "(", "&&", "||", "-a", "-o")
+_ON_TEXT = ("=", "==", "!=")
+_CONNECTIVES = ("&&", "||", "-a", "-o")
+_BEFORE_A_TEST = ("!", "(", *_CONNECTIVES)
 
 
 def _test(shell: Shell, argv: list[str]) -> Outcome | None:
@@ -41,17 +43,33 @@ def _decided(shell: Shell, operands: list[str]) -> Outcome | None:
         return None
     if len(operands) == 2 and operands[0] in ("-n", "-z"):
         holds = bool(operands[1]) == (operands[0] == "-n")
-    elif len(operands) == 3 and operands[1] in ("=", "==", "!=") and "".join(operands).isascii():
+    elif len(operands) == 3 and operands[1] in _ON_TEXT and "".join(operands).isascii():
         holds = (operands[0] == operands[2]) == (operands[1] != "!=")
     else:
         return None
     return ([shell.state], []) if holds else ([], [shell.state])
 
 
+def _compared(operands: list[str]) -> list[str]:
+    """Whether a secret is set tells nothing of it. A comparison does, and so does the error from a faulty test."""
+    terms: list[list[str]] = [[]]
+    for operand in operands:
+        if operand in _CONNECTIVES:
+            terms.append([])
+        elif terms[-1] or operand != "!":
+            terms[-1].append(operand)
+    return [operand for term in terms if not (all(terms) and _tests_presence(term)) for operand in term]
+
+
+def _tests_presence(term: list[str]) -> bool:
+    if len(term) == 3:
+        return term[1] in _ON_TEXT and "" in term
+    return len(term) == 1 or (len(term) == 2 and term[0] in ("-n", "-z"))
+
+
 def _look(shell: Shell, operands: list[str]) -> None:
-    if len(operands) > 1 and "" not in operands:  # whether a secret is set tells nothing of it, but a comparison does
-        pairs = zip(["", *operands], operands, strict=False)
-        shell.expose(" ".join([operand for before, operand in pairs if before not in ("-n", "-z")]), Kind.USE)
+    if not "".join(operands).isascii():
+        shell.expose(" ".join(_compared(operands)), Kind.USE)
     for at, operand in enumerate(operands[:-1]):
         following = operands[at + 1]
         if operand in _ON_TWO_FILES and at:
@@ -68,7 +86,8 @@ def run_test(shell: Shell, node: Test) -> Outcome:
     operands = [expand_value(shell, word) for word in node.words]
     shell.budget.spend(len(operands))
     shell.part = Part(node.source, (), shell.trace.part)
-    _look(shell, operands)
+    shell.echo_if_tracing(operands)
+    _look(shell, [operand for word, operand in zip(node.words, operands, strict=True) if word not in ("(", ")")])
     for at, word in enumerate(node.words[1:-1], 1):
         if word in _ON_NUMBERS:
             shell.calculate(operands[at - 1])

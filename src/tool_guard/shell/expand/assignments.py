@@ -4,9 +4,18 @@ from __future__ import annotations
 
 from tool_guard.core.effects import Kind
 from tool_guard.core.limits import MAX_COMMAND, LimitError
-from tool_guard.core.text import Split, gap_of, is_known
+from tool_guard.core.text import Split, gap_of
 from tool_guard.shell.expand.runs import expand_text
-from tool_guard.shell.expand.variables import as_array, assign, assign_element, end_of, key_of, lookup, text_of
+from tool_guard.shell.expand.variables import (
+    as_array,
+    assign,
+    assign_element,
+    end_of,
+    key_of,
+    lookup,
+    text_key,
+    text_of,
+)
 from tool_guard.shell.expand.words import expand_value, expand_word, has_braces
 from tool_guard.shell.state import INHERITED
 from tool_guard.shell.syntax.tree import Assignment, Quoted, Word
@@ -115,11 +124,10 @@ def build(
     for value in values:
         if isinstance(value, Assignment):
             index = expand_text(shell, value.index or [])
-            key = index if associative and is_known(index) else None if associative else key_of(shell, name, index)
+            key = text_key(shell, index) if associative else key_of(shell, name, index)
             text = expand_value(shell, value.value)  # type: ignore[arg-type]
             if key is None or (isinstance(key, int) and key < 0) or "'" in index:
                 key, exact = end, False
-            key = 0 if key == "0" else key
             array[key] = array.get(key, "") + text if value.appends else text
             end = key + 1 if isinstance(key, int) else end
         else:

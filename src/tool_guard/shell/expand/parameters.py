@@ -16,6 +16,7 @@ from tool_guard.shell.expand.variables import (
     items_of,
     key_of,
     lookup,
+    separators_of,
     single,
     split_reference,
     text_of,
@@ -123,8 +124,8 @@ def _runs(shell: Shell, found: Found, every: str | None, quoted: bool) -> list[R
         return [(found or "", kind)]
     separator = " "
     if every == "*":
-        separators = text_of(shell, "IFS")
-        separator = " " if separators is None else separators[:1]
+        separators = separators_of(shell)
+        separator = separators[:1] if is_known(separators[:1]) else gap_of(separators)
         if quoted:
             return [(separator.join(map(single, found)), kind)]
     runs: list[Run] = []

@@ -8,6 +8,7 @@ from __future__ import annotations
 from tool_guard.core.effects import Kind
 from tool_guard.core.text import NUMBER, UNKNOWN, Several, Split, carrying, gap_of, is_known, is_several
 from tool_guard.secrets.environment import environment_listing, inherited
+from tool_guard.shell.expand.runs import BLANKS
 from tool_guard.shell.state import is_number, texts_of
 from tool_guard.shell.syntax.tree import is_name
 
@@ -27,8 +28,9 @@ _NUMBERS = frozenset(
 _VOLATILE = _NUMBERS | {"_", "BASH_COMMAND", "BASH_REMATCH", "FUNCNAME", "PIPESTATUS", "DIRSTACK", "EPOCHREALTIME"}
 _ALWAYS_SET = _VOLATILE | {"PWD", "HOME", "BASH_SOURCE", "TMPDIR", "IFS"}
 _RENAME_COMMANDS = ("BASH_CMDS", "BASH_ALIASES")
-_ZSH_SETTINGS = ("path", "fpath", "cdpath", "commands", "functions", "aliases")
-_SPECIAL = _NUMBERS | {*_RENAME_COMMANDS, *_ZSH_SETTINGS, "BASH_ARGV0", "PS4"}
+_ZSH_SETTINGS = ("path", "fpath", "cdpath", "commands", "functions", "aliases", "argv")
+_PRINTED = ("PS3", "PS4", "TIMEFORMAT", "TIMEFMT")  # by `select`, `set -x` and `time`
+_SPECIAL = _NUMBERS | {*_RENAME_COMMANDS, *_ZSH_SETTINGS, *_PRINTED, "BASH_ARGV0"}
 _MAX_REFERENCES = 8  # as bash
 
 
@@ -58,9 +60,11 @@ def lookup(shell: Shell, name: str) -> Value:
         return state.cwd
     if name == "HOME":
         return shell.world.home
+    if name in ("argv", "BASH_ARGV"):
+        return gap_of(*state.arguments)
     if name == "BASH_SOURCE":
         return state.arguments[0] if state.arguments else UNKNOWN
-    return "/tmp" if name == "TMPDIR" else " \t\n" if name == "IFS" else inherited(shell.world, name)
+    return "/tmp" if name == "TMPDIR" else BLANKS if name == "IFS" else inherited(shell.world, name)
 
 
 def is_inherited(shell: Shell, name: str) -> bool:
@@ -74,6 +78,11 @@ def text_of(shell: Shell, name: str) -> str | None:
     if isinstance(value, dict):
         return element(value, 0)
     return value
+
+
+def separators_of(shell: Shell) -> str:
+    separators = text_of(shell, "IFS")
+    return BLANKS if separators is None else separators
 
 
 def assign(shell: Shell, name: str, value: Value, export: bool = False) -> None:
@@ -153,7 +162,9 @@ def _assign_special(shell: Shell, name: str, value: Value, export: bool) -> None
     elif name == "BASH_ARGV0":
         shell.state = shell.state.but(arguments=[gap_of(*texts_of(value)), *shell.state.arguments[1:]])
     elif name == "PS4" and "xtrace" in shell.state.options:
-        expand_prompt(shell, "".join(texts_of(value)))
+        show_prompt(shell, value)
+    elif name in _PRINTED:
+        shell.expose("".join(texts_of(value)), Kind.READ)
     if "n" in letters and (target := _referent(shell, name)) != name:
         with shell.budget:
             if target.isidentifier():
@@ -181,6 +192,10 @@ def _converted(shell: Shell, text: str, letters: str) -> str:
     if "c" in letters:
         return text.capitalize()
     return text.lower() if "l" in letters else text.upper() if "u" in letters else text
+
+
+def show_prompt(shell: Shell, value: Value) -> None:
+    shell.expose(expand_prompt(shell, "".join(texts_of(value))), Kind.READ)
 
 
 def expand_prompt(shell: Shell, text: str) -> str:
@@ -221,9 +236,15 @@ def key_of(shell: Shell, name: str, index: str) -> Key:
     """An index is arithmetic, which can run commands, unless the array is associative."""
     letters = shell.state.attributes.get(name, "")
     if "A" in letters and "?" not in letters:
-        return None if not is_known(index) or "'" in index else 0 if index == "0" else index
+        return text_key(shell, index)
     number = shell.calculate(index)
     return int(number) if is_known(number) else None
+
+
+def text_key(shell: Shell, index: str) -> Key:
+    """A key of an associative array. One that is not known is not kept, so a secret in it is not followed further."""
+    shell.expose(index, Kind.USE)
+    return None if not is_known(index) or "'" in index else 0 if index == "0" else index
 
 
 def element(array: Array, key: Key) -> str | None:

@@ -32,7 +32,7 @@ from tool_guard.shell.expand.runs import (
     pattern_of,
     split_keeping,
 )
-from tool_guard.shell.expand.variables import is_inherited, text_of
+from tool_guard.shell.expand.variables import is_inherited, separators_of, text_of
 from tool_guard.shell.syntax.parser import Parser
 from tool_guard.shell.syntax.tree import Arithmetic, Foreign, Parameter, Quoted, ShellSyntaxError
 
@@ -125,8 +125,7 @@ def runs_of(
 def _fields(shell: Shell, runs: list[Run]) -> list[list[Run]]:
     if all(kind < EXPANDED for _, kind in runs):
         return [runs] if runs else []
-    separators = text_of(shell, "IFS")
-    separators = BLANKS if separators is None else separators
+    separators = separators_of(shell)
     fields: list[list[Run]] = []
     field: list[Run] = []
     after_blank = False

@@ -49,7 +49,7 @@ def in_each(shell: Shell, states: States, run: Callable[[State], Outcome]) -> Ou
         output += [text for texts in outputs for text in texts] or [UNKNOWN]
         shell.blur(printed)
     shell.settle(written)
-    shell.last_argument = last_arguments.pop() if len(last_arguments) == 1 else UNKNOWN
+    shell.last_argument = last_arguments.pop() if len(last_arguments) == 1 else shell.some_argument
     shell.maybe_unset = asked_outside
     return good, bad
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tool_guard.core.effects import LEFT_OUT, Content, Kind
+from tool_guard.core.effects import LEFT_OUT, Content
 from tool_guard.core.text import gap_of, is_all_gap
 from tool_guard.shell.state import either
 from tool_guard.shell.syntax.tree import Word
@@ -61,6 +61,8 @@ def _run_in(shell: Shell, node: Simple, state: State) -> Outcome:
         if not is_told:  # as after `ls *`, nothing holds the matches any more
             del shell.world.listings[listings:]
     shell.last_argument = argv[-1] if argv else ""
+    if not shell.last_argument.isascii():
+        shell.some_argument = gap_of(shell.some_argument, shell.last_argument)
     return outcome
 
 
@@ -95,8 +97,7 @@ def _run_with(shell: Shell, node: Simple, argv: list[str]) -> Outcome:
     before = shell.state
     for assignment in node.assignments:
         declared = as_argument(shell, assignment, [])
-        if "xtrace" in before.options:
-            shell.expose(declared, Kind.READ)
+        shell.echo_if_tracing([declared])
         perform(shell, declared, export=bool(argv))
     states = [shell.state]
     if not argv:

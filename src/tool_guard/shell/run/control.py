@@ -67,6 +67,7 @@ def _if(shell: Shell, node: If, states: States) -> Outcome:
 def _case(shell: Shell, node: Selection) -> Outcome:
     subject = expand_value(shell, node.subject)
     shell.expose(subject, Kind.USE)
+    shell.echo_if_tracing([subject])
     unmatched = [shell.state]
     outcome: Outcome = [], []
     falling: States = []

@@ -135,13 +135,12 @@ class Interpreter(Shell):
         after = union(states, [end.but(inputs=states[0].inputs) for end in ends if end not in fed])
         self.note_saved(mark)
         self.output.append(text)
-        self.last_argument = UNKNOWN
+        self.last_argument = self.some_argument
         return after, after
 
     def dispatch(self, argv: list[str], source: str, definitions: bool = True) -> Outcome:
         name, state = argv[0], self.state
-        if "xtrace" in state.options:
-            self.expose(" ".join(argv), Kind.READ)
+        self.echo_if_tracing(argv)
         if definitions and (name in state.functions or name in state.aliases):
             from tool_guard.shell.run.functions import call_defined
 

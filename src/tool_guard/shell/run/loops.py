@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from tool_guard.core.effects import Kind
 from tool_guard.core.text import NUMBER, UNKNOWN, Several, gap_of, is_known, is_several
 from tool_guard.shell.builtins.jumps import ANY_LOOP
 from tool_guard.shell.expand.globs import below
@@ -131,7 +132,9 @@ def run_for(shell: Shell, node: For) -> Outcome:
         values = [value for word in node.words for value in expand_word(shell, word)]
     if len(values) * shell.unrolled > MAX_UNROLLED:
         values = _summarised(values, shell.world.listings[listings:])
+    shell.echo_if_tracing(values)
     if node.selects:
+        shell.expose(" ".join(values), Kind.READ)  # in the menu
         assign(shell, "REPLY", gap_of(*shell.state.inputs.values()))
         values = [Several(value) for value in [*values, ""]]
     loop = Loop(shell)

@@ -107,6 +107,7 @@ class Descriptors:
                 self._open_expanded_twice(target)
             self._open_path(number, target, "&>")
         else:
+            self.shell.expose(target, Kind.READ)  # in the error message
             self.inputs[number] = gap_of(target, *self.shell.state.inputs.values())
             self.may_fail = True
 
