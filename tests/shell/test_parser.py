@@ -99,11 +99,10 @@ def test_a_refusal_keeps_the_statements_before_it():
     assert refusal.value.rest == "if c; then"
 
 
-def test_a_word_has_typed_pieces_and_a_place():
+def test_a_word_has_typed_pieces():
     (command,) = parse("a pre'q'\"$x\"$(b)").statements
     word = command.words[1]
     assert [type(piece) for piece in word.pieces] == [str, Quoted, Parameter, Substitution]
-    assert (word.start, word.end) == (2, 16)
 
 
 @pytest.mark.parametrize(

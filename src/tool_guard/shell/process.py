@@ -6,7 +6,7 @@ from tool_guard.core.effects import LOOKS, Kind, Part
 from tool_guard.core.limits import MAX_SCRIPT
 from tool_guard.core.text import FETCHED, UNKNOWN, gap_of, is_known, word_set
 from tool_guard.core.trace import STANDARD_INPUT, Command
-from tool_guard.shell.state import State, union
+from tool_guard.shell.state import State, undecided, union
 from tool_guard.shell.syntax.tree import Block, Simple
 
 TYPE_CHECKING = False
@@ -273,8 +273,7 @@ class Shell:
         self.output.append(trace.stages.start(Command(argv, state.cwd, state.env, stdin), source, trace))
         if stdin and is_known(stdin) and _takes_input(trace.commands[commands:], trace.effects[effects:]):
             state = state.but(inputs={**state.inputs, 0: UNKNOWN})
-        states = [state]
-        return states, states
+        return undecided(state)
 
     def mark(self) -> tuple[int, int]:
         """Call before a command that may save what is printed in it, and then `note_saved`."""

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 MAX_STATES = 8
 MAX_FOLDERS = 4
+FUNCTION_PREFIX = "BASH_FUNC_"  # of the variable that holds an exported function
 INHERITED = gap_from(Origin.SHAPE, "inherited")  # in place of a variable that a state does not list
 _NOTHING: dict[Any, Any] = {}
 _ABSENT = object()
@@ -63,12 +64,28 @@ def union(first: States, second: States) -> States:
     return distinct(first, second)
 
 
+def is_digits(text: str) -> bool:
+    return text.isascii() and text.isdigit()
+
+
 def is_number(text: str) -> bool:
-    return text == NUMBER or (text.isascii() and text.removeprefix("-").isdigit())
+    return text == NUMBER or is_digits(text.removeprefix("-"))
 
 
 def texts_of(value: Value) -> Iterable[str]:
     return () if value is None else (value,) if isinstance(value, str) else value.values()
+
+
+def undecided(state: State) -> Outcome:
+    """The outcome of a command that may succeed or fail."""
+    states = [state]
+    return states, states
+
+
+def changed(outcome: Outcome, change: Callable[[State], State]) -> Outcome:
+    good, bad = outcome
+    passed = [change(state) for state in good]
+    return passed, passed if bad is good else [change(state) for state in bad]
 
 
 def either(first: Outcome, second: Outcome) -> Outcome:

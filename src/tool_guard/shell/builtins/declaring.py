@@ -7,7 +7,7 @@ from tool_guard.core.text import UNKNOWN, Split, gap_of, is_known
 from tool_guard.shell.builtins.options import split_options
 from tool_guard.shell.expand.assignments import Declared, build, perform, snapshot
 from tool_guard.shell.expand.variables import assign, assign_named, forget_all, listing, lookup, split_reference, store
-from tool_guard.shell.state import texts_of
+from tool_guard.shell.state import FUNCTION_PREFIX, texts_of
 from tool_guard.shell.syntax.parser import Parser
 from tool_guard.shell.syntax.tree import ShellSyntaxError
 
@@ -61,7 +61,9 @@ def _values_of(shell: Shell, names: list[str]) -> str:
 
 def _export_functions(shell: Shell, names: list[str]) -> None:
     state = shell.state
-    exported = {f"BASH_FUNC_{name}%%": f"() {found.text}" for name in names if (found := state.functions.get(name))}
+    exported = {
+        f"{FUNCTION_PREFIX}{name}%%": f"() {found.text}" for name in names if (found := state.functions.get(name))
+    }
     shell.state = state.but(env={**state.env, **exported})
 
 

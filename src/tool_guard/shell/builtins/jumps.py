@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tool_guard.core.effects import Kind
 from tool_guard.core.text import NUMBER, UNKNOWN, is_known
-from tool_guard.shell.state import is_number
+from tool_guard.shell.state import is_digits, is_number
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,10 +24,10 @@ def _false(shell: Shell, argv: list[str]) -> Outcome:
     return [], [shell.state]
 
 
-def _jump(shell: Shell, argv: list[str]) -> Outcome:
+def _jump(shell: Shell, argv: list[str]) -> Outcome | None:
     kind = argv[0]
     count = argv[1] if len(argv) > 1 else "1"
-    plain = len(argv) <= 2 and count.isascii() and count.isdigit() and len(count) < 9
+    plain = len(argv) <= 2 and is_digits(count) and len(count) < 9
     if not plain and kind != "logout" and not is_number(count) and is_known(count):  # zsh reads it as arithmetic
         shell.note(Kind.UNKNOWN, f"{kind} with something other than a number")
     if len(argv) > 2:
@@ -38,7 +38,7 @@ def _jump(shell: Shell, argv: list[str]) -> Outcome:
         or (kind == "return" and not shell.calls)
         or (kind in ("break", "continue") and not shell.loops)
     ):
-        return [shell.state], [shell.state]
+        return None
     if shell.conditional:
         shell.output.append(UNKNOWN)  # what is printed after this point may not be
     loops = min(int(count), shell.loops) if plain and int(count) else ANY_LOOP

@@ -36,19 +36,17 @@ def _echo(shell: Shell, argv: list[str]) -> None:
 def _printf(shell: Shell, argv: list[str]) -> None:
     from tool_guard.shell.builtins.formats import formatted
     from tool_guard.shell.builtins.options import may_be_option, split_options
+    from tool_guard.shell.expand.variables import assign_named
 
     options, operands = split_options(shell, argv, "v")
     if operands and may_be_option(operands[0]) and "--" not in argv:
         shell.note(Kind.UNKNOWN, "a format for printf that may be an option")
     text = formatted(shell, operands[0], operands[1:]) if operands else ""
     shell.budget.spend(len(text) // 256)
-    if "v" in options:
-        from tool_guard.shell.expand.variables import assign_named
-
-        if operands:
-            assign_named(shell, options["v"], text.partition("\0")[0])
-    else:
+    if "v" not in options:
         shell.output.append(text if is_known("".join(options)) else gap_of(text))
+    elif operands:
+        assign_named(shell, options["v"], text.partition("\0")[0])
 
 
 COMMANDS: Mapping[str, Builtin] = {"echo": _echo, "printf": _printf}

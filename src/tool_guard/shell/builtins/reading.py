@@ -18,6 +18,7 @@ from tool_guard.core.text import (
 from tool_guard.shell.builtins.options import split_options
 from tool_guard.shell.expand.runs import BLANKS, split_keeping
 from tool_guard.shell.expand.variables import assign, assign_named, separators_of
+from tool_guard.shell.state import is_digits
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ MAX_INPUT = 64 * 1024
 def _input(shell: Shell, options: dict[str, str]) -> tuple[int, str]:
     descriptor = options.get("u", "0")
     inputs = shell.state.inputs
-    if not (descriptor.isascii() and descriptor.isdigit()):
+    if not is_digits(descriptor):
         return -1, gap_of(*inputs.values())
     number = int(descriptor[:9])
     text = shell.input(number)

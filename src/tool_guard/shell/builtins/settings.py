@@ -6,6 +6,7 @@ from tool_guard.core.effects import Kind
 from tool_guard.core.text import UNKNOWN, Split, gap_of, is_known, is_several
 from tool_guard.shell.builtins.options import may_be_option, split_options
 from tool_guard.shell.expand.variables import listing, show_prompt
+from tool_guard.shell.state import is_digits
 from tool_guard.shell.syntax import RESERVED
 from tool_guard.shell.syntax.escapes import quote
 
@@ -28,7 +29,7 @@ _HARMLESS = frozenset(
     | {"inherit_errexit", "checkwinsize", "histappend", "cmdhist", "huponexit", "checkhash", "checkjobs", "posix"}
 )
 # These change how later commands are read.
-_REWRITING = frozenset(["keyword", "histexpand"])
+_REWRITING = ("keyword", "histexpand", "history")
 
 
 def _switch(shell: Shell, option: str, on: bool) -> None:
@@ -37,7 +38,7 @@ def _switch(shell: Shell, option: str, on: bool) -> None:
         shell.state = shell.state.but(options=options | {option} if on else options - {option})
         if option == "xtrace" and on and "PS4" in shell.state.variables:
             show_prompt(shell, shell.state.variables["PS4"])
-    elif option in _REWRITING or option == "history":
+    elif option in _REWRITING:
         if on:
             shell.note(Kind.OPAQUE, f"the shell option {option}, which changes how commands are read")
     elif option not in _HARMLESS:
@@ -81,7 +82,7 @@ def _shift(shell: Shell, argv: list[str]) -> Outcome | None:
     name, arguments = state.arguments[:1], state.arguments[1:]
     text = argv[1] if len(argv) > 1 else "1"
     shell.budget.spend(len(arguments) // 16)
-    if not (text.isascii() and text.isdigit() and len(text) < 9) or len(argv) > 2:
+    if not (is_digits(text) and len(text) < 9) or len(argv) > 2:
         shell.may_fail()
         shell.state = state.but(arguments=[*name, Split(gap_of(*arguments))])
     elif any(map(is_several, arguments[: int(text)])):
@@ -96,16 +97,12 @@ def _alias(shell: Shell, argv: list[str]) -> None:
     shell.output.append(UNKNOWN)
     for operand in operands:
         name, equals, text = operand.partition("=")
-        if not is_known(name) or (equals and (not set(options) <= {"p"} or _is_reserved(name))):
+        if not is_known(name) or (equals and (not set(options) <= {"p"} or name in RESERVED | {"time"})):
             shell.note_code(operand, Kind.OPAQUE, "an alias that may change any command")
         elif equals:
             shell.note(Kind.UNKNOWN, f"the alias {name}, which a host may keep for later calls")
             shell.budget.spend(len(shell.state.aliases) // 16)
             shell.state = shell.state.but(aliases={**shell.state.aliases, name: text})
-
-
-def _is_reserved(name: str) -> bool:
-    return name in RESERVED or name == "time"
 
 
 def _unalias(shell: Shell, argv: list[str]) -> None:

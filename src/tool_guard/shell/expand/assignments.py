@@ -51,7 +51,7 @@ def as_arguments(shell: Shell, assignment: Assignment, argv: list[str]) -> list[
     name, index, appends = assignment.name, assignment.index, assignment.appends
     declared = []
     for pieces in spellings:
-        value = Word([Quoted(""), *pieces], word.start, word.end)
+        value = Word([Quoted(""), *pieces])
         declared.append(as_argument(shell, Assignment(name, index, appends, value), argv))
         if not all(isinstance(piece, str) for piece in pieces):  # and is then split like any other word
             shell.note(Kind.OPAQUE, "a declaration that braces put together")

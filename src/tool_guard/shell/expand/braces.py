@@ -5,6 +5,7 @@ from __future__ import annotations
 from tool_guard.core.effects import Kind
 from tool_guard.core.limits import LimitError
 from tool_guard.core.text import NAME_LETTERS, UNKNOWN
+from tool_guard.shell.state import is_digits
 from tool_guard.shell.syntax.tree import Parameter, Quoted, merged
 
 TYPE_CHECKING = False
@@ -33,7 +34,7 @@ def _expand(shell: Shell, tokens: list[Piece]) -> list[list[Piece]]:
     done = at = 0
     while at < len(tokens):
         # A word that starts with `{}` is left alone, for `find -exec`.
-        opens = _is(tokens[at], "{") and not (at == done and at + 1 < len(tokens) and _is(tokens[at + 1], "}"))
+        opens = _is(tokens[at], "{") and not (at == done and _closes(tokens, at))
         group = _group(shell, tokens, at) if opens else None
         if group is None:
             at += 1
@@ -91,7 +92,7 @@ def _closes(tokens: list[Piece], at: int) -> bool:
 
 def _is_integer(text: str) -> bool:
     digits = text[1:] if text[:1] in ("-", "+") else text
-    return digits.isascii() and digits.isdigit() and len(digits) < 19
+    return is_digits(digits) and len(digits) < 19
 
 
 def _sequence(text: str) -> list[str] | None:

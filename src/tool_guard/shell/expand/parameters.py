@@ -21,7 +21,7 @@ from tool_guard.shell.expand.variables import (
     split_reference,
     text_of,
 )
-from tool_guard.shell.state import texts_of
+from tool_guard.shell.state import is_digits, texts_of
 from tool_guard.shell.syntax.tree import DEFAULTING, Parameter, Quoted
 
 TYPE_CHECKING = False
@@ -106,7 +106,7 @@ def _indirect(shell: Shell, parameter: Parameter, found: Found, quoted: bool) ->
     name, index = reference, None
     if reference == NUMBER:
         name = ""
-    elif not (reference.isascii() and (reference.isdigit() or reference in ("@", "*", "#"))):
+    elif not (is_digits(reference) or reference in ("@", "*", "#")):
         name, index = split_reference(shell, reference)
     if not name or "n" in shell.state.attributes.get(parameter.name, ""):
         operand = expand_text(shell, parameter.operand)

@@ -75,9 +75,7 @@ def is_inherited(shell: Shell, name: str) -> bool:
 def text_of(shell: Shell, name: str) -> str | None:
     """What `$name` gives, or None when it is unset."""
     value = lookup(shell, name)
-    if isinstance(value, dict):
-        return element(value, 0)
-    return value
+    return element(value, 0) if isinstance(value, dict) else value
 
 
 def separators_of(shell: Shell) -> str:
@@ -124,13 +122,11 @@ def _trap_may_use(shell: Shell, name: str) -> bool:
     return any(f"${name}" in script or f"${{{name}" in script for script in scripts)
 
 
-def assign_named(shell: Shell, reference: str, value: Value) -> None:
+def assign_named(shell: Shell, reference: str, value: Value, export: bool = False) -> None:
     """Set what a builtin's argument names: a variable, an element of an array, or something unknown."""
     if reference.isidentifier():
-        assign(shell, reference, value)
-    elif is_known(reference) and "[" not in reference:
-        return
-    else:
+        assign(shell, reference, value, export)
+    elif "[" in reference or not is_known(reference):
         _assign_reference(shell, reference, value)
 
 
@@ -167,12 +163,9 @@ def _assign_special(shell: Shell, name: str, value: Value, export: bool) -> None
         shell.expose("".join(texts_of(value)), Kind.READ)
     if "n" in letters and (target := _referent(shell, name)) != name:
         with shell.budget:
-            if target.isidentifier():
-                assign(shell, target, value, export)
-            else:
-                assign_named(shell, target, value)
+            assign_named(shell, target, value, export)
     elif "r" not in letters or "?" in letters:
-        if name != "_" and not letters and lookup(shell, name) == NUMBER:
+        if not letters and lookup(shell, name) == NUMBER:
             letters = "i"
         if isinstance(value, dict):
             value = {key: _converted(shell, text, letters) for key, text in value.items()}

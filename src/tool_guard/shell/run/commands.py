@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tool_guard.core.effects import LEFT_OUT, Content
 from tool_guard.core.text import gap_of, is_all_gap
-from tool_guard.shell.state import either
+from tool_guard.shell.state import changed, either, undecided
 from tool_guard.shell.syntax.tree import Word
 
 TYPE_CHECKING = False
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from tool_guard.shell.syntax.tree import Simple
 
 
-COMMAND_STEPS = 5
+_COMMAND_STEPS = 5
 # In POSIX mode an assignment ahead of one of these outlasts it.
 _SPECIAL_BUILTINS = frozenset(
     {":", ".", "source", "break", "continue", "eval", "exec", "export", "readonly", "return", "set", "shift"}
@@ -35,7 +35,7 @@ def run_simple(shell: Shell, node: Simple, states: States) -> Outcome:
 
 
 def _run_in(shell: Shell, node: Simple, state: State) -> Outcome:
-    shell.budget.spend(COMMAND_STEPS)
+    shell.budget.spend(_COMMAND_STEPS)
     shell.state, shell.source, shell.settings = state, node.source, None
     readers = len(shell.readers)
     listings, mark = len(shell.world.listings), shell.mark()
@@ -85,10 +85,7 @@ def _arguments(shell: Shell, node: Simple) -> list[str]:
 def _start(shell: Shell, node: Simple, argv: list[str]) -> Outcome:
     if node.assignments:
         return _run_with(shell, node, argv)
-    if not argv:
-        states = [shell.state]
-        return states, states
-    return shell.dispatch(argv, node.source)
+    return shell.dispatch(argv, node.source) if argv else undecided(shell.state)
 
 
 def _run_with(shell: Shell, node: Simple, argv: list[str]) -> Outcome:
@@ -103,9 +100,8 @@ def _run_with(shell: Shell, node: Simple, argv: list[str]) -> Outcome:
     if not argv:
         return states, states if "$(" in node.source or "`" in node.source or before.attributes else []
     saved = snapshot(before, [assignment.name for assignment in node.assignments])
-    outcome = good, bad = shell.dispatch(argv, node.source)
-    undone = [restored(state, saved) for state in good]
-    after = undone, undone if bad is good else [restored(state, saved) for state in bad]
+    outcome = shell.dispatch(argv, node.source)
+    after = changed(outcome, lambda state: restored(state, saved))
     return either(after, outcome) if argv[0] in _SPECIAL_BUILTINS else after
 
 

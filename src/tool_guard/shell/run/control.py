@@ -13,7 +13,7 @@ from tool_guard.shell.run.alternatives import in_each
 from tool_guard.shell.run.functions import define
 from tool_guard.shell.run.loops import run_for, run_while
 from tool_guard.shell.run.redirects import feed_readers, run_redirected
-from tool_guard.shell.state import either, union
+from tool_guard.shell.state import either, undecided, union
 from tool_guard.shell.syntax.compound import Calculation, Coprocess, For, If, Redirected, Selection, Test, While
 from tool_guard.shell.syntax.tree import Function
 
@@ -44,8 +44,7 @@ def for_each(shell: Shell, source: str, states: States, run: Callable[[], Outcom
         shell.state, shell.source = state, source
         readers = len(shell.readers)
         outcome = run()
-        if len(shell.readers) > readers:
-            feed_readers(shell, readers, UNKNOWN)
+        feed_readers(shell, readers, UNKNOWN)
         return outcome
 
     return in_each(shell, states, run_in)
@@ -107,8 +106,7 @@ def _redirected(shell: Shell, node: Redirected) -> Outcome:
 
 def _calculation(shell: Shell, node: Calculation) -> Outcome:
     shell.calculate(expand_text(shell, node.pieces))
-    states = [shell.state]
-    return states, states
+    return undecided(shell.state)
 
 
 def _coprocess(shell: Shell, node: Coprocess) -> Outcome:

@@ -7,7 +7,7 @@ from tool_guard.core.limits import MAX_COMMAND, TOO_DEEP, LimitError
 from tool_guard.core.text import BELOW, UNKNOWN, is_known, is_several
 from tool_guard.shell.process import BUILTINS, Shell
 from tool_guard.shell.run.commands import run_simple
-from tool_guard.shell.state import State, union
+from tool_guard.shell.state import State, undecided, union
 from tool_guard.shell.syntax.parser import parse
 from tool_guard.shell.syntax.tree import Block, Chain, Pipeline, ShellSyntaxError, Simple
 
@@ -42,8 +42,7 @@ def run_script(script: str, command: Command, trace: Trace) -> str:
         if not trace.part.argv and not script.isascii():  # only a search can say where a path lies
             script = script.replace(BELOW, UNKNOWN)
         outcome = shell.evaluate(script, [state])
-        if shell.traps:
-            shell.finish(outcome, 0, 0)
+        shell.finish(outcome, 0, 0)
     except RecursionError:
         raise LimitError(TOO_DEEP) from None
     return "".join(shell.output)
@@ -159,11 +158,7 @@ class Interpreter(Shell):
         self.trace.commands.append(self.part)
         if name not in _KEEP_SECRETS:
             self.expose(" ".join(argv), Kind.USE)
-        outcome = builtin_named(name)(self, argv)
-        if outcome is None:
-            states = [self.state]
-            return states, states
-        return outcome
+        return builtin_named(name)(self, argv) or undecided(self.state)
 
     def runs(self, pieces: Sequence[Piece], quoted: bool = False) -> list[Run]:
         from tool_guard.shell.expand.words import runs_of

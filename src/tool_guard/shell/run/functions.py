@@ -6,7 +6,7 @@ from tool_guard.core.effects import Kind
 from tool_guard.core.text import UNKNOWN, Split
 from tool_guard.core.trace import IN_PROJECT_CODE
 from tool_guard.shell.expand.assignments import restored
-from tool_guard.shell.state import either, union
+from tool_guard.shell.state import changed, either, undecided, union
 from tool_guard.shell.syntax.escapes import quote
 
 TYPE_CHECKING = False
@@ -69,15 +69,12 @@ def _call(shell: Shell, argv: list[str]) -> Outcome:
     caller, name = shell.state, argv[0]
     function = caller.functions[name]
     if function is None or shell.calls.count(name) >= _MAX_REENTRY:
-        shell.note(
-            Kind.OPAQUE, f"the function {name}, which " + ("calls itself" if function else "cannot be worked out")
-        )
-        shell.output.append(UNKNOWN)
-        return [caller], [caller]
+        reason = "calls itself" if function else "cannot be worked out"
+        shell.note(Kind.OPAQUE, f"the function {name}, which {reason}")
+        return _skipped(shell)
     if shell.is_spent():
         if function in shell.skimmed:
-            shell.output.append(UNKNOWN)
-            return [caller], [caller]
+            return _skipped(shell)
         shell.skimmed.add(function)
     jumps, loops = len(shell.jumps), shell.loops
     shell.calls.append(name)
@@ -93,8 +90,13 @@ def _call(shell: Shell, argv: list[str]) -> Outcome:
     shell.jumps[jumps:] = [
         (kind, count, _back_in(caller, end) if kind == "error" else end) for kind, count, end in shell.jumps[jumps:]
     ]
-    passed = [_back_in(caller, end) for end in union(good, returned)]
-    return passed, passed if bad is good else [_back_in(caller, end) for end in union(bad, returned)]
+    passed = union(good, returned)
+    return changed((passed, passed if bad is good else union(bad, returned)), lambda end: _back_in(caller, end))
+
+
+def _skipped(shell: Shell) -> Outcome:
+    shell.output.append(UNKNOWN)
+    return undecided(shell.state)
 
 
 def _back_in(caller: State, end: State) -> State:

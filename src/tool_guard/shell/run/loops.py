@@ -47,9 +47,9 @@ class Loop:
                 continue
             if count != 1 and shell.loops:
                 passing.append((kind, count if count == ANY_LOOP else count - 1, state))
-            if kind == "break" or count != 1:
-                self.left = union(self.left, [state]) if count <= 1 else self.left
-            if kind == "continue" and count <= 1:
+            if count == ANY_LOOP or (kind == "break" and count == 1):
+                self.left = union(self.left, [state])
+            if kind == "continue" and count in (1, ANY_LOOP):
                 continued = union(continued, [state])
         shell.jumps[start:] = passing
         return good, bad, continued

@@ -7,7 +7,7 @@ from tool_guard.core.effects import LEFT_OUT, Content, Kind, Mark, Part
 from tool_guard.core.limits import MAX_SCRIPT
 from tool_guard.core.text import FETCHED, NUMBER, UNKNOWN, Origin, file_behind, gap_from, gap_of, is_known
 from tool_guard.core.trace import STREAMS
-from tool_guard.shell.state import union
+from tool_guard.shell.state import changed, is_digits, union
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -89,15 +89,13 @@ class Descriptors:
         listings = len(self.shell.world.listings)
         paths = expand_word(self.shell, redirect.target)
         is_glob = len(self.shell.world.listings) > listings
-        if len(paths) == 1:
-            return paths
-        return [*paths, " ".join(paths)] if 0 < len(paths) < 8 and not is_glob else paths
+        return [*paths, " ".join(paths)] if 1 < len(paths) < 8 and not is_glob else paths
 
     def _duplicate(self, number: int, target: str, operator: str) -> None:
         source = target.removesuffix("-")
         if target == "-":
             self.inputs[number] = self.sinks[number] = None
-        elif source.isascii() and source.isdigit():
+        elif is_digits(source):
             self._copy(number, int(source[:9]), operator)
         elif target == NUMBER:
             self._copy(number, _FIRST_NAMED, operator)
@@ -222,10 +220,7 @@ def run_redirected(
         outer.append(UNKNOWN)  # what follows is printed somewhere else
     if opened.inputs and not lasting:
         old = {number: before.inputs.get(number) for number in opened.inputs if number != _FIRST_NAMED}
-        undone = [_with_inputs(state, old) for state in good]
-        good, bad = undone, undone if bad is good else [_with_inputs(state, old) for state in bad]
-        if len(good) == 1 and good is bad and vars(good[0]) == vars(before) | {"inputs": before.inputs}:
-            good = bad = [before]
+        good, bad = changed((good, bad), lambda state: _with_inputs(state, old))
         shell.jumps[jumps:] = [(kind, count, _with_inputs(state, old)) for kind, count, state in shell.jumps[jumps:]]
     return good, union(bad, [before]) if opened.may_fail else bad
 

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from tool_guard.core.effects import Kind
-from tool_guard.shell.state import union
+from tool_guard.shell.state import FUNCTION_PREFIX, union
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tool_guard.shell.process import Shell
     from tool_guard.shell.state import State
 
-FUNCTION_PREFIX = "BASH_FUNC_"
 _NOT_INHERITED = ("IFS", "PWD", "RANDOM", "_")
 # To a plain POSIX shell, `[[ a || b ]]` and `a &>f b` each hold a second command.
 _BASH_ONLY = ("[[", "&>", "$'", "$[", "((")

@@ -34,10 +34,7 @@ def _read_after(reader: Reader, name: str, spaced: bool) -> Assignment | None:
     if broken and not (assigns and spaced):
         raise reader.error("a blank or an operator between `[` and `]`", start)
     if not assigns:
-        if index is not None:
-            from tool_guard.shell.syntax.dollar import go_back
-
-            go_back(reader, start)
+        reader.go_back(start)
         return None
     reader.at = at = at + appends + 1
     if text[at] == "(" and name:

@@ -111,14 +111,10 @@ def read_compound(reader: Reader, head: str) -> Node:
         node.source = reader.source(start, min(reader.at, start + 400)).rstrip()
     redirects: list[Redirect] = []
     while True:
-        letter = reader.skip_blanks()
-        if letter not in "<>" and not reader.text.startswith("&>", reader.at) and not _names_descriptor(reader):
+        reader.skip_blanks()
+        if not reader.text.startswith(("<", ">", "&>"), reader.at) and not reader.names_descriptor():
             return Redirected(node, redirects) if redirects else node
         read_redirect(reader, redirects)
-
-
-def _names_descriptor(reader: Reader) -> bool:
-    return reader.text[reader.at] in "0123456789{" and reader.names_descriptor()
 
 
 def read_function(reader: Reader, name: str, keyword: bool = False) -> Function:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from tool_guard.core.limits import MAX_NESTING
 from tool_guard.core.text import NAME_LETTERS
 from tool_guard.shell.syntax.reader import END
 from tool_guard.shell.syntax.tree import (
@@ -154,16 +153,8 @@ def read_arithmetic(reader: Reader) -> list[Piece] | None:
         return pieces
     if "<<" in reader.text[start : reader.at]:
         raise reader.error("a here-document in a subshell that starts with `((`", start)
-    go_back(reader, start)
+    reader.go_back(start)
     return None
-
-
-def go_back(reader: Reader, start: int) -> None:
-    """Read some text again, within a budget: nesting would double the work at each level."""
-    reader.reread += reader.at - start
-    if reader.reread > len(reader.text) + MAX_NESTING**2:
-        raise reader.error("too much text that can be read in two ways", start)
-    reader.at = start
 
 
 def read_enclosed(reader: Reader, opener: str, closer: str, quoted: bool) -> list[Piece]:

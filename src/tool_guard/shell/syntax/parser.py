@@ -19,7 +19,7 @@ DECLARERS = frozenset(["declare", "typeset", "local", "export", "readonly"])
 def parse(text: str) -> Script:
     """Raises ShellSyntaxError, or LimitError for a script that is too deep or too long."""
     parser = Parser(text, -1)
-    script = Script([])
+    script = Script()
     try:
         if END in text:
             raise parser.error("a NUL character", parser.text.find(END))

@@ -90,6 +90,13 @@ class Reader:
         if self.depth > MAX_NESTING:
             raise LimitError(TOO_DEEP)
 
+    def go_back(self, start: int) -> None:
+        """Read some text again, within a budget: nesting would double the work at each level."""
+        self.reread += self.at - start
+        if self.reread > len(self.text) + MAX_NESTING**2:
+            raise self.error("too much text that can be read in two ways", start)
+        self.at = start
+
     def source(self, start: int, end: int) -> str:
         """The text as it was typed."""
         return self.text[start:end] if self.continuations is None else self.continuations.typed(start, end)
@@ -171,7 +178,7 @@ class Reader:
             pieces.append(Foreign("=command"))
         elif not marks:
             return "".join(pieces)  # type: ignore[arg-type]
-        return Word(merged(pieces), start, stop)
+        return Word(merged(pieces))
 
     def escaped(self) -> str:
         """The character after a backslash."""
@@ -230,4 +237,4 @@ class Reader:
             return False
         if token.isdigit():
             return len(token) < 10
-        return token[0] == "{" and token[-1] == "}" and token[1:-1].partition("[")[0].isidentifier()
+        return token[:1] == "{" and token[-1] == "}" and token[1:-1].partition("[")[0].isidentifier()

@@ -116,5 +116,5 @@ def quoted_text(reader: Reader, text: str) -> AnyWord:
         return text
     pieces: list[Piece] = []
     if reader.inner(text).double_quoted(pieces, END):
-        return Word(pieces, 0, len(text))
+        return Word(pieces)
     return "".join(pieces)  # type: ignore[arg-type]

@@ -21,7 +21,7 @@ class ShellSyntaxError(Exception):
 
     def __init__(self, cause: str, line: int, column: int) -> None:
         super().__init__(f"{cause} at line {line}, column {column}")
-        self.before = Script([])
+        self.before = Script()
         self.rest = ""
 
 
@@ -41,14 +41,12 @@ class Foreign:
 
 
 class Word:
-    """A word that needs expanding, with its place in the text."""
+    """A word that needs expanding."""
 
-    __slots__ = ("end", "pieces", "start")
+    __slots__ = ("pieces",)
 
-    def __init__(self, pieces: list[Piece], start: int, end: int) -> None:
+    def __init__(self, pieces: list[Piece]) -> None:
         self.pieces = pieces
-        self.start = start
-        self.end = end
 
 
 class Simple:
@@ -105,9 +103,8 @@ class Script(Block):
 
     __slots__ = ("line_starts", "reached")
 
-    def __init__(self, statements: list[Node]) -> None:
-        self.statements = statements
-        self.forked = self.background = False
+    def __init__(self) -> None:
+        super().__init__([])
         self.line_starts: list[int] = []
         self.reached = 0
 
