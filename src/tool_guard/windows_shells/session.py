@@ -50,6 +50,7 @@ class Session:
         self.exported: dict[str, str] = {}  # the spelling of each variable of the environment that the call has set
         self.history: list[tuple[str, Value]] = []  # what each assignment replaced
         self.jumps = 0
+        self.edits = 0  # to tables, which change in place
         self.shown: Value = []  # what goes past the pipeline, straight to the screen
         for name, value in command.env.items():
             self.export(name, [value])
@@ -157,15 +158,21 @@ class Session:
             self.variables[name] = merged([*values, self.variables[name]])
 
     def repeat(self, act: Callable[[], Value]) -> Value:
-        """Code that runs any number of times: once as it stands, and again with a gap in all that it changed."""
-        mark = len(self.history)
+        """Code that runs any number of times: again, with a gap in all that it changed, until nothing new changes."""
+        output: Value = Some()
+        widened: frozenset[str] = frozenset()
+        is_first = True
         with self.trace.setting(repeating=True):
-            output = self.maybe(act)
-            before = dict(self.history[mark:][::-1])
-            changed = [name for name, value in before.items() if self.variables[name] != value]
-            for name in changed:
-                self.set(name, merged([self.variables[name], gap(self.variables[name])]))
-            return Some([*output, *self.maybe(act)]) if changed else output
+            while True:
+                mark, edits = len(self.history), self.edits
+                output += self.maybe(act)
+                before = dict(self.history[mark:][::-1])
+                changed = [name for name, old in before.items() if name not in widened and self.variables[name] != old]
+                if not changed and not (is_first and self.edits > edits):
+                    return output
+                for name in changed:
+                    self.set(name, merged([self.variables[name], gap(self.variables[name])]))
+                widened, is_first = widened.union(changed), False
 
     def for_each(self, name: str, items: Value, act: Callable[[], Value]) -> Value:
         if len(items) > _MOST_ROUNDS:

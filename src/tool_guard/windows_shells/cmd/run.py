@@ -52,12 +52,9 @@ class Interpreter(Session):
         self.depth = 0
 
     def run(self, script: str) -> str:
-        lower = script.lower()
-        if "goto" in lower or "call :" in lower:  # any line may then follow any other
-            output = self.repeat(lambda: self.follow(script))
-        else:
-            output = self.follow(script)
-        return printed(output)
+        starts = [line.lstrip(BLANKS + "@")[:2] for line in script.replace("\x1a", "\n").split("\n")]
+        has_label = any(start[:1] == ":" and start != "::" for start in starts)  # any line may then follow any other
+        return printed(self.repeat(lambda: self.follow(script)) if has_label else self.follow(script))
 
     def parse(self, script: str) -> Node:
         return parse(script, self.trace.budget)

@@ -330,7 +330,8 @@ class Interpreter(PowerShell):
             values: list[Value] = [*self._all(node.parts), [], []]
             owner, key = values[:2]
             if len(owner) == 1 and isinstance(owner[0], Table):
-                owner[0].put(text(key), value)
+                self.edits += 1
+                owner[0].put(text(key), merged([value, gap(value)]) if self.trace.repeating else value)
             else:
                 self.note(Kind.UNKNOWN, "a change to an object")
                 spoil(owner, value)
