@@ -23,7 +23,8 @@ if TYPE_CHECKING:
     from tool_guard.windows_shells.tree import Node
     from tool_guard.windows_shells.values import Value
 
-FOLDER, PUSHED = "the folder", "the pushed folders"  # kept among the variables, under names that none can have
+# These are kept among the variables. The capitals keep a script from naming them, as it could with `${a b}`.
+FOLDER, PUSHED, FUNCTION, ALIAS = "The folder", "The pushed folders", "Function:", "Alias:"
 _SEPARATORS = str.maketrans(dict.fromkeys(";&|(){}", "\n") | dict.fromkeys("\0\"'`^"))
 _MOST_ROUNDS = 256
 _PLACES = {

@@ -20,7 +20,7 @@ from tool_guard.windows_shells.powershell.items import (
     other_drives,
 )
 from tool_guard.windows_shells.powershell.state import Argument
-from tool_guard.windows_shells.session import FOLDER
+from tool_guard.windows_shells.session import ALIAS, FOLDER
 from tool_guard.windows_shells.values import (
     Block,
     File,
@@ -169,7 +169,7 @@ def _yielded(shell: PowerShell, bound: Binding, piped: Value | None, computed: V
             owner = text(bound.get("type")).lower().removeprefix("system.")
             return call_static(shell, owner, "new", [[item] for item in bound.get("arguments")])
         case "set-alias" | "new-alias":
-            alias = f"alias:{text(bound.get('name')).lower()}"
+            alias = ALIAS + text(bound.get("name")).lower()
             shell.set(alias, merged([shell.get(alias), bound.get("target")]))
         case "set-variable" | "new-variable" | "clear-variable" | "remove-variable":
             for name in each(bound.get("name")):

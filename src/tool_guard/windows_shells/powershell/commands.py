@@ -11,6 +11,7 @@ from tool_guard.windows_shells.powershell.aliases import ALIASES, ALSO_PROGRAMS
 from tool_guard.windows_shells.powershell.binding import Binding
 from tool_guard.windows_shells.powershell.cmdlets import run_cmdlet
 from tool_guard.windows_shells.powershell.state import Argument
+from tool_guard.windows_shells.session import ALIAS, FUNCTION
 from tool_guard.windows_shells.values import (
     Block,
     Either,
@@ -32,24 +33,27 @@ if TYPE_CHECKING:
     from tool_guard.windows_shells.powershell.state import PowerShell
     from tool_guard.windows_shells.values import Item, Value
 
+_MODULES = [f"microsoft.powershell.{name}" for name in ("archive", "core", "management", "security", "utility")]
+
 
 def run_command(shell: PowerShell, target: Item, arguments: Sequence[Argument], piped: Value | None) -> Value:
     if isinstance(target, Block):
         return shell.call(target, arguments, piped)
     name, source = text([target]), shell.source
-    if name.lower().startswith("microsoft.powershell."):
-        name = name.rpartition("\\")[2]
+    module, _, member = name.partition("\\")
+    if module.lower() in _MODULES and member.replace("-", "").isalnum():
+        name = member
     lower, outputs = name.lower(), []
     with shell.trace.budget:
-        for other in shell.variables.get(f"alias:{lower}", ()):
+        for other in shell.variables.get(ALIAS + lower, ()):
             outputs += [run_command(shell, other, arguments, piped)] if other not in (UNKNOWN, target) else []
     cmdlet = ALIASES.get(lower, name).lower()
     for key in dict.fromkeys([lower, cmdlet]):
-        for body in shell.variables.get(f"function:{key}", ()):
+        for body in shell.variables.get(FUNCTION + key, ()):
             outputs += [shell.call(body, arguments, piped)] if isinstance(body, Block) else []
     shell.source = source
     # There are ways round a function, so it never hides what is described under its name.
-    if UNKNOWN in shell.get(f"function:{lower}") or find(cmdlet, shell.programs):
+    if UNKNOWN in shell.get(FUNCTION + lower) or find(cmdlet, shell.programs):
         outputs += _built_in(shell, name, cmdlet, arguments, piped)
     return merged(outputs)
 

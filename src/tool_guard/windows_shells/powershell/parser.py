@@ -78,6 +78,8 @@ class Parser(Expressions):
             while self.skip("\r\n") == "[":
                 types.append(self.type())
             name = self._variable().text
+            if ":" in name:
+                raise self.refusal("a parameter with a drive or a scope")
             self.skip("\r\n")
             attributes.append(
                 Node("declaration", name, [self.expression(False) if self.take("=") else _NOTHING, *types])

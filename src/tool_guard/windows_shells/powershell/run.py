@@ -11,6 +11,7 @@ from tool_guard.windows_shells.powershell.commands import run_command
 from tool_guard.windows_shells.powershell.dotnet import call_method, call_static, cast, is_plain, property_of, spoil
 from tool_guard.windows_shells.powershell.expressions import COMPARISONS
 from tool_guard.windows_shells.powershell.state import Argument, PowerShell, arguments_of
+from tool_guard.windows_shells.session import FUNCTION
 from tool_guard.windows_shells.tree import Node
 from tool_guard.windows_shells.values import (
     Array,
@@ -175,7 +176,7 @@ class Interpreter(PowerShell):
             case "function":
                 scope, _, name = node.text.lower().rpartition(":")
                 self.functions.add(self.block(parts[0]))
-                self.set(f"function:{name}", [self.block(parts[0]), *[UNKNOWN] * bool(scope)])
+                self.set(FUNCTION + name, [self.block(parts[0]), *[UNKNOWN] * bool(scope)])
             case "jump":
                 self.jumps += 1
                 value = self.evaluate(parts[0])

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from tool_guard.core.effects import Kind
-from tool_guard.core.text import NUMBER, UNKNOWN, is_known
+from tool_guard.core.text import NUMBER, UNKNOWN, gap_of, has_wildcard, is_known, word_set
 from tool_guard.windows_shells.powershell.parser import parse
-from tool_guard.windows_shells.session import FOLDER, Session
+from tool_guard.windows_shells.session import ALIAS, FOLDER, FUNCTION, Session
 from tool_guard.windows_shells.values import Array, Block, Some, either, gap, in_turn, lines, merged, text
 
 TYPE_CHECKING = False
@@ -19,6 +19,12 @@ if TYPE_CHECKING:
 TRUE, FALSE = "True", "False"
 _SCOPES = ("global", "script", "local", "private", "using", "variable")
 _CONSTANTS: dict[str, Value] = {"null": [], "true": [TRUE], "false": [FALSE], "pid": [NUMBER], "lastexitcode": [NUMBER]}
+# An assignment to one of these fails, and the script goes on with the old value.
+_READ_ONLY = word_set(
+    "home pshome host error executioncontext shellid psculture psuiculture psedition psstyle psversiontable "
+    "iscoreclr islinux ismacos iswindows"
+)
+_REFLECTING = ("psboundparameters", "myinvocation", "pscmdlet", "foreach", "switch")  # hold what other variables do
 _PROFILE = "/Documents/PowerShell/Microsoft.PowerShell_profile.ps1"
 
 
@@ -67,11 +73,14 @@ class PowerShell(Session):
         if drive == "env":
             return self.get(f"env:{name.upper()}")
         if drive in ("function", "alias"):
-            return gap(self.get(f"{drive}:{name}"))
+            return gap(self.get((FUNCTION if drive == "function" else ALIAS) + name))
         if drive:
             return lines(self.start(["Get-Content", "-LiteralPath", spelling]))
         if ":" in spelling and self.running:  # scopes are not told apart
             return merged([self.get(name), [UNKNOWN]])
+        if name in _REFLECTING and name not in self.variables:
+            self.trace.budget.spend(len(self.variables) // 4)
+            return [gap_of(*[item for value in self.variables.values() for item in value if isinstance(item, str)])]
         if name in _CONSTANTS:
             return [*_CONSTANTS[name]]
         return self.get({"pwd": FOLDER, "psitem": "_"}.get(name, name))
@@ -84,10 +93,13 @@ class PowerShell(Session):
             self.note_code(text(gap(value)), f"the {drive} {name}, which is set as a variable")
         elif drive:
             self.save(spelling, text(value, "\n"), False)
+        elif name == UNKNOWN or has_wildcard(name):
+            self.note(Kind.UNKNOWN, "a variable whose name cannot be worked out")
         elif name != "null":
             if name in ("ofs", "pwd", "psitem") or name.startswith(("psdefault", "psnative", "psmodule", "pssession")):
                 self.note(Kind.UNKNOWN, f"commands with ${spelling} set")
-            self.set(name, merged([self.get(name), value]) if ":" in spelling and self.running else value)
+            may_stay = name in _READ_ONLY or (":" in spelling and self.running)
+            self.set(name, merged([self.get(name), value]) if may_stay else value)
 
     def call(self, block: Block, arguments: Sequence[Argument] = (), piped: Value | None = None) -> Value:
         """Run a block in a scope of its own. What it sets may or may not outlast it."""
