@@ -39,9 +39,9 @@ class Table:
         self.gap = UNKNOWN
 
     def put(self, key: str, value: Value) -> None:
+        self.gap = gap_of(self.gap, key, *[text_of(item) for item in value if not isinstance(item, Block)])
         key = key.lower() if is_known(key) else UNKNOWN
         self.entries[key] = merged([self.entries[key], value]) if key in self.entries else value
-        self.gap = gap_of(self.gap, *[text_of(item) for item in value if not isinstance(item, Block)])
 
 
 Item = str | Block | Table

@@ -128,6 +128,7 @@ def _run_blocks(shell: PowerShell, bound: Binding, piped: Value | None) -> Value
 def _yielded(shell: PowerShell, bound: Binding, piped: Value | None, computed: Value, output: Value) -> Value:
     """What the cmdlet does to the session, and its objects. `output` is what its description says that it prints."""
     values, items, paths = bound.values, piped or [], bound.get(*PATHS)
+    passes = "passes" in values or "-PassThru" in values
     match bound.name:
         case name if name in LISTINGS:
             found = files(shell, bound)
@@ -150,8 +151,10 @@ def _yielded(shell: PowerShell, bound: Binding, piped: Value | None, computed: V
             targets = [UNKNOWN if path in ("-", "+") else path for path in each(paths)]
             pushes = bound.name == "push-location"
             shell.enter(targets or ["." if pushes else "~"], pushes)
+            return shell.get(FOLDER) if passes else []
         case "pop-location":
             shell.leave()
+            return shell.get(FOLDER) if passes else []
         case "get-process" if "name" in values:  # enough for Stop-Process to name them
             return Some([*bound.get("name"), UNKNOWN])
         case "get-location":
@@ -174,6 +177,7 @@ def _yielded(shell: PowerShell, bound: Binding, piped: Value | None, computed: V
         case "set-variable" | "new-variable" | "clear-variable" | "remove-variable":
             for name in each(bound.get("name")):
                 shell.write(name, merged([shell.read(name), bound.get("value") or items or [UNKNOWN]]))
+            return gap(*map(shell.read, each(bound.get("name")))) if passes else []
         case "get-variable":
             return gap(*shell.variables.values())
         case name if name in _RUN_BLOCKS:
@@ -181,7 +185,7 @@ def _yielded(shell: PowerShell, bound: Binding, piped: Value | None, computed: V
         case "new-item":
             made = concatenated([paths or ["."], ["/"], bound.get("name")]) if "name" in values else paths
             return Some([File(shell.place(path, cwd)) for path in each(made) for cwd in shell.folders])
-        case "out-null" | "set-content" | "add-content" | "out-file" | "remove-item" if "passes" not in values:
+        case "out-null" | "set-content" | "add-content" | "out-file" | "remove-item" if not passes:
             pass
         case _:
             return gap(output, computed)

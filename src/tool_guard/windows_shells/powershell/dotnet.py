@@ -5,7 +5,18 @@ from __future__ import annotations
 from posixpath import basename, dirname
 
 from tool_guard.core.effects import Kind
-from tool_guard.core.text import BELOW, FETCHED, NUMBER, UNKNOWN, Origin, gap_of, is_known, origins_in
+from tool_guard.core.text import (
+    BELOW,
+    FETCHED,
+    NUMBER,
+    UNKNOWN,
+    Origin,
+    carrying,
+    gap_of,
+    is_known,
+    origins_in,
+    word_set,
+)
 from tool_guard.windows_shells.powershell.state import Argument
 from tool_guard.windows_shells.tree import Node
 from tool_guard.windows_shells.values import (
@@ -34,23 +45,23 @@ if TYPE_CHECKING:
     from tool_guard.windows_shells.values import Item, Value
 
 # Making one of these, or calling its static methods, only computes. Making an IO.StreamWriter would create a file.
-_PLAIN_TYPES = frozenset(
+_PLAIN_TYPES = word_set(
     """string char int int16 int32 int64 uint32 uint64 long byte double float single decimal bool boolean
     switch void array object psobject pscustomobject ordered hashtable datetime datetimeoffset timespan guid version
     regex text.regularexpressions.regex math uri ref text.encoding text.utf8encoding text.stringbuilder bitconverter
     stringcomparison stringsplitoptions io.searchoption io.fileattributes convert io.path net.securityprotocoltype
     collections.arraylist collections.generic.list collections.generic.hashset collections.generic.queue
-    environment+specialfolder diagnostics.stopwatch net.webclient""".split()  # noqa: SIM905
+    environment+specialfolder diagnostics.stopwatch net.webclient"""
 )
 _PLAIN_ATTRIBUTES = ("cmdletbinding", "parameter", "alias", "outputtype", "allow", "validate")
-_PLAIN_METHODS = frozenset(
+_PLAIN_METHODS = word_set(
     """tostring trim trimstart trimend tolower toupper tolowerinvariant toupperinvariant substring split
     padleft padright tochararray getstring getbytes getenumerator gettype match matches adddays addhours addminutes
-    addseconds addmonths addyears touniversaltime tolocaltime toshortdatestring""".split()  # noqa: SIM905
+    addseconds addmonths addyears touniversaltime tolocaltime toshortdatestring"""
 )
-_TESTS = frozenset(
+_TESTS = word_set(
     """contains containskey startswith endswith equals indexof lastindexof compareto ismatch isnullorempty
-    isnullorwhitespace""".split()  # noqa: SIM905
+    isnullorwhitespace"""
 )
 _TRIMS = {"trim": str.strip, "trimstart": str.lstrip, "trimend": str.rstrip}
 _IMPURE = ("gettempfilename", "copy", "clear", "reverse", "sort", "resize", "fill", "compiletoassembly")
@@ -187,9 +198,9 @@ def call_static(shell: PowerShell, owner: str, name: str, arguments: Sequence[Va
 
 def _combined(arguments: Sequence[Value]) -> Value:
     """A part that is absolute drops those before it."""
-    words = [text(argument) for argument in arguments]
+    words = [word for word in map(text, arguments) if word]
     starts = [at for at, word in enumerate(words) if word[:1] in "/\\" or word[1:2] == ":" or not is_known(word[:1])]
-    return ["/".join(words[max(starts, default=0) :])]
+    return [carrying("/".join(words[max(starts, default=0) :]), *words)]
 
 
 def call_method(shell: PowerShell, value: Value, name: str, arguments: Sequence[Value]) -> Value:

@@ -165,17 +165,21 @@ class Parser(Expressions):
         return self._body()
 
     def _switch(self) -> Node:
+        item, parts = Node("variable", "_"), [_NOTHING]
         while self.skip("\r\n") in DASHES:
-            if self.word().text[1:2].lower() == "f":
+            option = self.word().text[1:2].lower()
+            if option == "f":
                 raise self.refusal("`switch -File`")
-        subject, parts = self._condition().parts[0], [_NOTHING]
+            if option == "r":
+                parts = [Node("assignment", "=", [Node("variable", "matches"), Node("unary", "", [item])])]
+        subject = self._condition().parts[0]
         self.expect("{")
         with self.budget:
             while self.skip("\r\n;") != "}":
                 test = self._argument()
                 parts += [Node("unshown", "", test.parts if test.kind == "block" else [test]), self._body()]
         self.at += 1
-        return Node("foreach", "", [Node("variable", "_"), subject, Node("branches", "", parts)])
+        return Node("foreach", "", [item, subject, Node("branches", "", parts)])
 
     def chain(self) -> Node:
         parts = [self._pipeline()]

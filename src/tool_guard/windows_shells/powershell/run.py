@@ -213,8 +213,11 @@ class Interpreter(PowerShell):
             return self._command(node, piped)
         if node.kind != "redirected":
             return self.evaluate(node)
+        shown = len(self.shown)
         output = self._stage(node.parts[0], piped)
         for redirection in node.parts[1:]:
+            if not redirection.parts and self.shown[shown:]:  # `6>&1` brings in what Write-Host shows
+                output = Some([*output, *self.shown[shown:]])
             is_output = redirection.text[0] in ">1*" and bool(redirection.parts)
             for path in [path for target in self._all(redirection.parts) for path in texts(target)]:
                 self.source = node.text
@@ -294,6 +297,8 @@ class Interpreter(PowerShell):
         return result
 
     def _binary(self, operator: str, left: Value, right: Value) -> Value:
+        if operator == "+" and type(left) is list and not left:  # `$null`, so text that is added stays text
+            return right
         is_single = isinstance(left, Either) or (type(left) is list and len(left) == 1)
         if all(isinstance(item, Number) for item in [*left, *right]) and is_single and operator != "..":
             return [Number(NUMBER)]
