@@ -155,29 +155,35 @@ class Interpreter(Session):
                     end -= 1
             letter, how = line[end : end + 1], line[start:end]
             if f"%{letter}" in self.variables and is_doubled == bool(self.arguments):
-                return [self._modified(value, how) for value in texts(self.get(f"%{letter}"))], end + 1
+                return self._modified(texts(self.get(f"%{letter}")), how, self.folders), end + 1
             if is_doubled:
                 return ["%"], start
             if self.arguments and letter and letter in "*0123456789":
                 given = self.arguments[1:] if letter == "*" else self.arguments[int(letter) :][:1]
                 given = [UNKNOWN] if self.jumps and letter != "0" else given
-                return [self._modified(" ".join(map(_quoted, given)), how)], end + 1
+                folders = [self.command.cwd] if letter == "0" else self.folders
+                return self._modified([" ".join(map(_quoted, given))], how, folders), end + 1
         end = line.find(sign, start, start + 256)
         name, _, edit = line[start:end].partition(":")
         if end <= start or (sign == "!" and not name.replace("_", "").isalnum()):
             return None
-        key = FOLDER if name.upper() == "CD" else f"env:{name.upper()}"
+        key = f"env:{name.upper()}"
+        is_set = key in self.variables  # which hides one that cmd computes
+        key = FOLDER if key == "env:CD" and not is_set else key
         self.trace.budget.spend((len(self.history) - self.line_start) // 8)
         earlier = [value for changed, value in self.history[self.line_start :] if changed == key]
-        value: Value = [NUMBER] if name.upper() in ("ERRORLEVEL", "RANDOM") else merged([*earlier, self.get(key)])
+        is_number = key in ("env:ERRORLEVEL", "env:RANDOM") and not is_set
+        value: Value = [NUMBER] if is_number else merged([*earlier, self.get(key)])
         # `!name!` is only expanded where that was switched on.
         return [*texts(gap(value) if edit else value), *[line[at : end + 1]] * (sign == "!")], end + 1
 
-    def _modified(self, value: str, how: str) -> str:
-        path = value.replace('"', "")
-        if how in ("~f", "~dp") and path:
-            path = self.place(path, self.command.cwd)
-        return {"": value, "~": path, "~f": path, "~dp": dirname(path) + "/"}.get(how, gap_of(value))
+    def _modified(self, values: list[str], how: str, folders: Sequence[str]) -> list[str]:
+        """What `%~dp1` and its kin make of the values, in each of the folders."""
+        paths = [value.replace('"', "") for value in values]
+        if how not in ("~f", "~dp"):
+            return {"": values, "~": paths}.get(how, [gap_of(*values)])
+        paths = [path and self.place(path, cwd) for path in paths for cwd in folders]
+        return paths if how == "~f" else [dirname(path) + "/" for path in paths]
 
     def _for(self, parts: Sequence[Node]) -> Value:
         listed, body, *head, variable = parts
@@ -240,8 +246,9 @@ class Interpreter(Session):
                 self.note(Kind.CHANGE, "start a program in another window")
                 words = words[rest.lstrip()[:1] == '"' :]
                 while words and words[0][:1] == "/" and "/" not in words[0][1:]:
-                    if words.pop(0).lower()[:2] == "/d":
-                        self.enter([UNKNOWN])
+                    switch = words.pop(0)
+                    if switch[:2].lower() == "/d":  # only the program goes there, so both folders count
+                        self.enter([switch[2:] or (words.pop(0) if words else "."), "."])
                 with self.trace.budget:
                     return self._command(" ".join(map(_quoted, words)))
             case "call" | "shift":
