@@ -44,6 +44,10 @@ BUILTINS = {
     }.items()
     for name in names.split()
 }
+# In POSIX mode no function hides one of these, and an assignment ahead of it outlasts it.
+SPECIAL_BUILTINS = word_set(
+    ": . break continue declare eval exec exit export local readonly return set shift source times trap typeset unset"
+)
 _ENDS_EARLY = frozenset(["errexit", "nounset"])
 
 

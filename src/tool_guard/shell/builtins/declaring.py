@@ -150,7 +150,7 @@ def _unset(shell: Shell, argv: list[str]) -> None:
     for name in names:
         state = shell.state
         letters = state.attributes.get(name, "")
-        if "f" in options or (not options and name in state.functions and name not in state.variables):
+        if "f" in options or (not options and name in state.functions and state.variables.get(name) is None):
             functions = {key: found for key, found in state.functions.items() if key != name}
             shell.state = state.but(functions=functions if is_known(name) else dict.fromkeys(functions))
         elif not name.isidentifier() or ("n" in letters and "n" not in options):

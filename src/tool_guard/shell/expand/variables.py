@@ -119,7 +119,7 @@ def store(shell: Shell, name: str, value: Value, export: bool = False) -> None:
 def _trap_may_use(shell: Shell, name: str) -> bool:
     scripts = [*shell.traps, *[function.text for function in shell.state.functions.values() if function]]
     shell.budget.spend(len(scripts) // 4 + sum(map(len, scripts)) // 4096)
-    return any(f"${name}" in script or f"${{{name}" in script for script in scripts)
+    return any(f"${name}" in script or f"${{{name}" in script or "${!" in script for script in scripts)
 
 
 def assign_named(shell: Shell, reference: str, value: Value, export: bool = False) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from tool_guard.core.effects import LEFT_OUT, Content
 from tool_guard.core.text import gap_of, is_all_gap
+from tool_guard.shell.process import SPECIAL_BUILTINS
 from tool_guard.shell.state import changed, either, undecided
 from tool_guard.shell.syntax.tree import Word
 
@@ -15,11 +16,6 @@ if TYPE_CHECKING:
 
 
 _COMMAND_STEPS = 5
-# In POSIX mode an assignment ahead of one of these outlasts it.
-_SPECIAL_BUILTINS = frozenset(
-    {":", ".", "source", "break", "continue", "eval", "exec", "export", "readonly", "return", "set", "shift"}
-    | {"times", "trap", "unset", "declare", "typeset", "local"}
-)
 
 
 def run_simple(shell: Shell, node: Simple, states: States) -> Outcome:
@@ -102,7 +98,7 @@ def _run_with(shell: Shell, node: Simple, argv: list[str]) -> Outcome:
     saved = snapshot(before, [assignment.name for assignment in node.assignments])
     outcome = shell.dispatch(argv, node.source)
     after = changed(outcome, lambda state: restored(state, saved))
-    return either(after, outcome) if argv[0] in _SPECIAL_BUILTINS else after
+    return either(after, outcome) if argv[0] in SPECIAL_BUILTINS else after
 
 
 def _note_printer(shell: Shell, node: Simple) -> None:

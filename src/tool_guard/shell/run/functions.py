@@ -6,6 +6,7 @@ from tool_guard.core.effects import Kind
 from tool_guard.core.text import UNKNOWN, Split
 from tool_guard.core.trace import IN_PROJECT_CODE
 from tool_guard.shell.expand.assignments import restored
+from tool_guard.shell.process import SPECIAL_BUILTINS
 from tool_guard.shell.state import changed, either, undecided, union
 from tool_guard.shell.syntax.escapes import quote
 
@@ -36,7 +37,8 @@ def define(shell: Shell, node: Function) -> Outcome:
 def call_defined(shell: Shell, argv: list[str], source: str) -> Outcome:
     state = shell.state
     name = argv[0]
-    if name not in state.aliases and name not in state.doubtful:
+    is_sure = name in state.functions and name not in state.doubtful and name not in SPECIAL_BUILTINS
+    if is_sure and name not in state.aliases:
         return _call(shell, argv)
     # Whether an alias is expanded depends on the shell and its options, so each meaning of the name is judged.
     printed = len(shell.output)
@@ -44,7 +46,7 @@ def call_defined(shell: Shell, argv: list[str], source: str) -> Outcome:
     if name in state.functions:
         shell.state = state
         outcome = either(outcome, _call(shell, argv))
-    if name not in state.functions or name in state.doubtful:
+    if not is_sure:
         shell.state = state
         outcome = either(outcome, shell.dispatch(argv, source, False))
     shell.blur(printed)
