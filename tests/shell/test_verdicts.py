@@ -77,3 +77,8 @@ def test_what_may_tell_a_secret_is_not_approved(decide, command):
 )
 def test_what_tells_nothing_of_a_secret_is_approved(decide, command):
     assert decide(command).verdict == "allow"
+
+
+def test_an_inner_shell_may_read_escapes_for_echo(decide):
+    assert decide("""sh -c 'echo "cat .e\\156v"' | sh""").verdict != "allow"
+    assert decide("""sh -c 'echo "a\\nb"'""").verdict == "allow"

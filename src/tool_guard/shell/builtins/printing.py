@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tool_guard.core.effects import Kind
-from tool_guard.core.text import gap_of, is_known
+from tool_guard.core.text import UNKNOWN, gap_of, is_known
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,11 +25,13 @@ def _echo(shell: Shell, argv: list[str]) -> None:
     if "\\" in text and escapes != "E":
         from tool_guard.shell.syntax.escapes import decode
 
-        decoded, cut = decode(text, "echo")
+        decoded, cut = decode(text, "echo" if escapes else "%b")
         if escapes:
             text, ending = decoded, "" if cut else ending
         elif decoded != text and shell.capturing:
             shell.note(Kind.UNKNOWN, "backslashes for echo, which zsh and sh read as escapes")
+        elif decoded != text and shell.trace.part.argv:  # whoever started this shell may use what it prints
+            text += UNKNOWN
     shell.output.append(text + ending)
 
 
