@@ -211,11 +211,14 @@ class Interpreter(Session):
                         else:
                             items.append(_quoted(word))
         # `/f` deals the further words of a line to the letters that follow.
-        names = [f"%{chr(ord(variable.text[-1]) + at)}" for at in range(8 if "/f" in switches else 1)]
-        self.variables |= dict.fromkeys(names[1:], gap(items))
+        count = _most_tokens(" ".join(switches)) if "/f" in switches else 1
+        names = [f"%{chr(ord(variable.text[-1]) + at)}" for at in range(count)]
+        outer = {name: self.variables[name] for name in names if name in self.variables}
+        self.variables |= {name: gap(items, outer.get(name, [])) for name in names[1:]}
         output = self.for_each(names[0], Some(items), lambda: self.evaluate(body))
         for name in names:
             self.variables.pop(name, None)
+        self.variables |= outer
         return output
 
     def _command(self, line: str) -> Value:
@@ -293,6 +296,12 @@ class Interpreter(Session):
         else:
             self.export(name, [gap_of(self.stdin or "") if switch else value])
         return [value] if switch == "/p" else []
+
+
+def _most_tokens(options: str) -> int:
+    """`tokens=1-3*` sets four variables."""
+    numbers = "".join([sign if sign.isdecimal() else " " for sign in options]).split()
+    return 32 if "%" in options or "!" in options else 1 + max([min(int(each[:3]), 31) for each in numbers], default=0)
 
 
 def _quoted(word: str) -> str:

@@ -103,17 +103,7 @@ _COMMANDS = {
     for owner in owners.split(" ")
     for name in names.split()
 }
-_RUN_CODE = (
-    "invoke",
-    "begininvoke",
-    "addscript",
-    "addcommand",
-    "newscriptblock",
-    "expandstring",
-    "load",
-    "run",
-    "exec",
-)
+_RUN_CODE = tuple(word_set("invoke begininvoke addscript addcommand newscriptblock expandstring load run exec"))
 
 
 def is_plain(name: str) -> bool:

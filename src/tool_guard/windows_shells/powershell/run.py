@@ -44,6 +44,7 @@ _HARMLESS_SETTINGS = (
     ("console", "inputencoding"),
     ("net.servicepointmanager", "securityprotocol"),
 )
+_CHOICES = ("and", "or", "xor", "?", ":", "??")
 _TESTS = ("contains", "notcontains", "in", "notin", "is", "isnot")
 
 
@@ -282,6 +283,8 @@ class Interpreter(PowerShell):
             mark = len(self.history)
             values.append(self.evaluate(part))
             self.settle(mark, False)  # after `-and` or `?` it may not run
+            if operator not in _CHOICES and any(isinstance(item, Number) for value in values[-2:] for item in value):
+                self.trace.expose(text(gap(*values[-2:])), Kind.USE)  # the error from converting it would repeat it
         if any(operator in ("match", "notmatch") for operator in operators):
             self.set("matches", gap(*values))
         is_test = operators[-1] in _TESTS or not {"and", "or", "xor"}.isdisjoint(operators)
