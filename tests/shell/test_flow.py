@@ -27,6 +27,7 @@ def folder(tmp_path):
         ("for x in a b; do for y in c; do continue 2; done; x=no; done; m $x", "b"),
         ("x=a; while b; do m $x; x=c; done", "a c"),
         ("x=a; while b; do m $x; x=$x.; done", "a a. …"),
+        ("echo m a >s; while b; do . ./s; echo m c >s; done", "a c"),
         ("for ((i=0; i<9; i++)); do m $i; done", "0 1 …"),
         ("for i in {1..999}; do m $((i*2)); done", "…"),
         ("while read x || [ -n \"$x\" ]; do m $x; done <<<$'a\\nb\\nc\\nd'", "a b c d"),
@@ -37,6 +38,9 @@ def folder(tmp_path):
         ("f() { m no; }; m a", "a"),
         ("m() { :; }; m no; command m a; unset -f m; m b", "a b"),
         ("a && m() { :; }; m b", "b"),
+        ("m() { :; }; m=1; unset m; m no; unset m; m a", "a"),
+        ("eval() { :; }; set -o posix; eval m a", "a"),
+        ("n=x; x=a; trap 'm ${!n}' EXIT; set -e; b; x=c", "a c"),
         ("command_not_found_handle() { m a; }", "a"),
         ("alias l='m a'; l b", "a|b"),
         ("alias s='m ' l=a; s l", "a"),
@@ -87,7 +91,19 @@ def test_output_that_is_not_certain_has_a_gap(body):
     assert not is_known(follow(f'm "$({body})"').only("m").argv[1])
 
 
-@pytest.mark.parametrize("first", ["(read x)", ": $(read x)", "head -c1", "head -c1 | a", "exec 3<&0; read -u3 x"])
+@pytest.mark.parametrize(
+    "first",
+    [
+        "(read x)",
+        ": $(read x)",
+        "head -c1",
+        "head -c1 | a",
+        "exec 3<&0; read -u3 x",
+        "LC_ALL=C head -c1",
+        "/bin/head -c1",
+        "cat",
+    ],
+)
 def test_input_that_something_else_has_begun_is_a_gap(first):
     assert follow(f"{{ {first}; read y; m \"$y\"; }} <<<$'a\\nb'").calls("m") == ["…"]
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from tool_guard.core.effects import LEFT_OUT, Content, Kind
+from tool_guard.core.effects import LEFT_OUT, Content
 from tool_guard.core.text import gap_of, is_all_gap
-from tool_guard.shell.state import either
+from tool_guard.shell.process import SPECIAL_BUILTINS
+from tool_guard.shell.state import changed, either, undecided
 from tool_guard.shell.syntax.tree import Word
 
 TYPE_CHECKING = False
@@ -14,12 +15,7 @@ if TYPE_CHECKING:
     from tool_guard.shell.syntax.tree import Simple
 
 
-COMMAND_STEPS = 5
-# In POSIX mode an assignment ahead of one of these outlasts it.
-_SPECIAL_BUILTINS = frozenset(
-    {":", ".", "source", "break", "continue", "eval", "exec", "export", "readonly", "return", "set", "shift"}
-    | {"times", "trap", "unset", "declare", "typeset", "local"}
-)
+_COMMAND_STEPS = 5
 
 
 def run_simple(shell: Shell, node: Simple, states: States) -> Outcome:
@@ -35,7 +31,7 @@ def run_simple(shell: Shell, node: Simple, states: States) -> Outcome:
 
 
 def _run_in(shell: Shell, node: Simple, state: State) -> Outcome:
-    shell.budget.spend(COMMAND_STEPS)
+    shell.budget.spend(_COMMAND_STEPS)
     shell.state, shell.source, shell.settings = state, node.source, None
     readers = len(shell.readers)
     listings, mark = len(shell.world.listings), shell.mark()
@@ -61,6 +57,8 @@ def _run_in(shell: Shell, node: Simple, state: State) -> Outcome:
         if not is_told:  # as after `ls *`, nothing holds the matches any more
             del shell.world.listings[listings:]
     shell.last_argument = argv[-1] if argv else ""
+    if not shell.last_argument.isascii():
+        shell.some_argument = gap_of(shell.some_argument, shell.last_argument)
     return outcome
 
 
@@ -83,10 +81,7 @@ def _arguments(shell: Shell, node: Simple) -> list[str]:
 def _start(shell: Shell, node: Simple, argv: list[str]) -> Outcome:
     if node.assignments:
         return _run_with(shell, node, argv)
-    if not argv:
-        states = [shell.state]
-        return states, states
-    return shell.dispatch(argv, node.source)
+    return shell.dispatch(argv, node.source) if argv else undecided(shell.state)
 
 
 def _run_with(shell: Shell, node: Simple, argv: list[str]) -> Outcome:
@@ -95,21 +90,15 @@ def _run_with(shell: Shell, node: Simple, argv: list[str]) -> Outcome:
     before = shell.state
     for assignment in node.assignments:
         declared = as_argument(shell, assignment, [])
-        if "xtrace" in before.options:
-            shell.expose(declared, Kind.READ)
+        shell.echo_if_tracing([declared])
         perform(shell, declared, export=bool(argv))
     states = [shell.state]
     if not argv:
         return states, states if "$(" in node.source or "`" in node.source or before.attributes else []
     saved = snapshot(before, [assignment.name for assignment in node.assignments])
-    is_program = shell.is_program(argv[0])
-    outcome = good, bad = shell.dispatch(argv, node.source)
-    if is_program and all(isinstance(assignment.value, str) for assignment in node.assignments):
-        states = [before]
-        return states, states
-    undone = [restored(state, saved) for state in good]
-    after = undone, undone if bad is good else [restored(state, saved) for state in bad]
-    return either(after, outcome) if argv[0] in _SPECIAL_BUILTINS else after
+    outcome = shell.dispatch(argv, node.source)
+    after = changed(outcome, lambda state: restored(state, saved))
+    return either(after, outcome) if argv[0] in SPECIAL_BUILTINS else after
 
 
 def _note_printer(shell: Shell, node: Simple) -> None:

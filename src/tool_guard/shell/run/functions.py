@@ -6,7 +6,8 @@ from tool_guard.core.effects import Kind
 from tool_guard.core.text import UNKNOWN, Split
 from tool_guard.core.trace import IN_PROJECT_CODE
 from tool_guard.shell.expand.assignments import restored
-from tool_guard.shell.state import either, union
+from tool_guard.shell.process import SPECIAL_BUILTINS
+from tool_guard.shell.state import changed, either, undecided, union
 from tool_guard.shell.syntax.escapes import quote
 
 TYPE_CHECKING = False
@@ -36,7 +37,8 @@ def define(shell: Shell, node: Function) -> Outcome:
 def call_defined(shell: Shell, argv: list[str], source: str) -> Outcome:
     state = shell.state
     name = argv[0]
-    if name not in state.aliases and name not in state.doubtful:
+    is_sure = name in state.functions and name not in state.doubtful and name not in SPECIAL_BUILTINS
+    if is_sure and name not in state.aliases:
         return _call(shell, argv)
     # Whether an alias is expanded depends on the shell and its options, so each meaning of the name is judged.
     printed = len(shell.output)
@@ -44,7 +46,7 @@ def call_defined(shell: Shell, argv: list[str], source: str) -> Outcome:
     if name in state.functions:
         shell.state = state
         outcome = either(outcome, _call(shell, argv))
-    if name not in state.functions or name in state.doubtful:
+    if not is_sure:
         shell.state = state
         outcome = either(outcome, shell.dispatch(argv, source, False))
     shell.blur(printed)
@@ -69,15 +71,12 @@ def _call(shell: Shell, argv: list[str]) -> Outcome:
     caller, name = shell.state, argv[0]
     function = caller.functions[name]
     if function is None or shell.calls.count(name) >= _MAX_REENTRY:
-        shell.note(
-            Kind.OPAQUE, f"the function {name}, which " + ("calls itself" if function else "cannot be worked out")
-        )
-        shell.output.append(UNKNOWN)
-        return [caller], [caller]
+        reason = "calls itself" if function else "cannot be worked out"
+        shell.note(Kind.OPAQUE, f"the function {name}, which {reason}")
+        return _skipped(shell)
     if shell.is_spent():
         if function in shell.skimmed:
-            shell.output.append(UNKNOWN)
-            return [caller], [caller]
+            return _skipped(shell)
         shell.skimmed.add(function)
     jumps, loops = len(shell.jumps), shell.loops
     shell.calls.append(name)
@@ -93,8 +92,13 @@ def _call(shell: Shell, argv: list[str]) -> Outcome:
     shell.jumps[jumps:] = [
         (kind, count, _back_in(caller, end) if kind == "error" else end) for kind, count, end in shell.jumps[jumps:]
     ]
-    passed = [_back_in(caller, end) for end in union(good, returned)]
-    return passed, passed if bad is good else [_back_in(caller, end) for end in union(bad, returned)]
+    passed = union(good, returned)
+    return changed((passed, passed if bad is good else union(bad, returned)), lambda end: _back_in(caller, end))
+
+
+def _skipped(shell: Shell) -> Outcome:
+    shell.output.append(UNKNOWN)
+    return undecided(shell.state)
 
 
 def _back_in(caller: State, end: State) -> State:

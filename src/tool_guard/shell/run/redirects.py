@@ -7,7 +7,7 @@ from tool_guard.core.effects import LEFT_OUT, Content, Kind, Mark, Part
 from tool_guard.core.limits import MAX_SCRIPT
 from tool_guard.core.text import FETCHED, NUMBER, UNKNOWN, Origin, file_behind, gap_from, gap_of, is_known
 from tool_guard.core.trace import STREAMS
-from tool_guard.shell.state import union
+from tool_guard.shell.state import changed, is_digits, union
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ class Descriptors:
         self.shows_input = shows_input
         self.inputs: dict[int, str | None] = {}
         self.sinks: dict[int, Sink | None] = {1: _OUTPUT}
-        self.may_fail = False
+        self.may_fail = self.feeds_pipe = False
 
     def open(self, redirect: Redirect) -> None:
         shell, operator, target = self.shell, redirect.operator, redirect.target
@@ -60,6 +60,9 @@ class Descriptors:
 
             assign(shell, descriptor[1:-1], NUMBER)
         shell.part = Part(redirect.source, (), shell.trace.part)
+        if redirect.after_pipe and number == 0:
+            self.inputs.setdefault(0, shell.input())
+        self.feeds_pipe = redirect.before_pipe
         for path in targets:
             if operator[:2] == "<<":
                 self._note_content(redirect)
@@ -86,15 +89,13 @@ class Descriptors:
         listings = len(self.shell.world.listings)
         paths = expand_word(self.shell, redirect.target)
         is_glob = len(self.shell.world.listings) > listings
-        if len(paths) == 1:
-            return paths
-        return [*paths, " ".join(paths)] if 0 < len(paths) < 8 and not is_glob else paths
+        return [*paths, " ".join(paths)] if 1 < len(paths) < 8 and not is_glob else paths
 
     def _duplicate(self, number: int, target: str, operator: str) -> None:
         source = target.removesuffix("-")
         if target == "-":
             self.inputs[number] = self.sinks[number] = None
-        elif source.isascii() and source.isdigit():
+        elif is_digits(source):
             self._copy(number, int(source[:9]), operator)
         elif target == NUMBER:
             self._copy(number, _FIRST_NAMED, operator)
@@ -104,6 +105,7 @@ class Descriptors:
                 self._open_expanded_twice(target)
             self._open_path(number, target, "&>")
         else:
+            self.shell.expose(target, Kind.READ)  # in the error message
             self.inputs[number] = gap_of(target, *self.shell.state.inputs.values())
             self.may_fail = True
 
@@ -130,10 +132,8 @@ class Descriptors:
     def _set_input(self, number: int, text: str) -> None:
         displaced = self.inputs.get(number)
         if displaced and number == 0:  # zsh gives the command both
-            if path := file_behind(displaced):
-                self.shell.touch(Kind.READ, path)
-            else:
-                self.shell.note_code(displaced, Kind.UNKNOWN, "two inputs, which zsh joins")
+            self.shell.expose(displaced, Kind.READ)
+            self.shell.note_code(displaced, Kind.UNKNOWN, "two inputs, which zsh joins")
         self.shell.begun.discard(text)
         self.inputs[number] = text
 
@@ -220,10 +220,7 @@ def run_redirected(
         outer.append(UNKNOWN)  # what follows is printed somewhere else
     if opened.inputs and not lasting:
         old = {number: before.inputs.get(number) for number in opened.inputs if number != _FIRST_NAMED}
-        undone = [_with_inputs(state, old) for state in good]
-        good, bad = undone, undone if bad is good else [_with_inputs(state, old) for state in bad]
-        if len(good) == 1 and good is bad and vars(good[0]) == vars(before) | {"inputs": before.inputs}:
-            good = bad = [before]
+        good, bad = changed((good, bad), lambda state: _with_inputs(state, old))
         shell.jumps[jumps:] = [(kind, count, _with_inputs(state, old)) for kind, count, state in shell.jumps[jumps:]]
     return good, union(bad, [before]) if opened.may_fail else bad
 
@@ -241,7 +238,7 @@ def _deliver(shell: Shell, opened: Descriptors, text: str, readers: int) -> None
         text += UNKNOWN
     if sink is _OUTPUT:
         shell.output.append(text)
-    elif _OUTPUT in others:
+    elif _OUTPUT in others or opened.feeds_pipe:  # zsh writes to the pipe as well
         shell.output.append(gap_of(text))
     if sink is None:
         shell.expose(text, Kind.READ)

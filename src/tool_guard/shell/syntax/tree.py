@@ -21,7 +21,7 @@ class ShellSyntaxError(Exception):
 
     def __init__(self, cause: str, line: int, column: int) -> None:
         super().__init__(f"{cause} at line {line}, column {column}")
-        self.before = Script([])
+        self.before = Script()
         self.rest = ""
 
 
@@ -41,14 +41,12 @@ class Foreign:
 
 
 class Word:
-    """A word that needs expanding, with its place in the text."""
+    """A word that needs expanding."""
 
-    __slots__ = ("end", "pieces", "start")
+    __slots__ = ("pieces",)
 
-    def __init__(self, pieces: list[Piece], start: int, end: int) -> None:
+    def __init__(self, pieces: list[Piece]) -> None:
         self.pieces = pieces
-        self.start = start
-        self.end = end
 
 
 class Simple:
@@ -105,9 +103,8 @@ class Script(Block):
 
     __slots__ = ("line_starts", "reached")
 
-    def __init__(self, statements: list[Node]) -> None:
-        self.statements = statements
-        self.forked = self.background = False
+    def __init__(self) -> None:
+        super().__init__([])
         self.line_starts: list[int] = []
         self.reached = 0
 
@@ -162,15 +159,15 @@ class Assignment:
 class Redirect:
     """`descriptor` is a number, a `{name}` or empty. A here-document's text is `target`, and `body` as typed."""
 
-    __slots__ = ("body", "delimiter", "descriptor", "literal", "operator", "source", "target")
+    after_pipe = before_pipe = False  # where its command stands
+    delimiter = body = ""
+    literal = False
 
     def __init__(self, descriptor: str, operator: str, target: AnyWord, source: str) -> None:
         self.descriptor = descriptor
         self.operator = operator
         self.target = target
         self.source = source
-        self.delimiter = self.body = ""
-        self.literal = False
 
 
 class Compound:

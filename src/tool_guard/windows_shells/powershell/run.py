@@ -11,6 +11,7 @@ from tool_guard.windows_shells.powershell.commands import run_command
 from tool_guard.windows_shells.powershell.dotnet import call_method, call_static, cast, is_plain, property_of, spoil
 from tool_guard.windows_shells.powershell.expressions import COMPARISONS
 from tool_guard.windows_shells.powershell.state import Argument, PowerShell, arguments_of
+from tool_guard.windows_shells.session import FUNCTION
 from tool_guard.windows_shells.tree import Node
 from tool_guard.windows_shells.values import (
     Array,
@@ -43,6 +44,7 @@ _HARMLESS_SETTINGS = (
     ("console", "inputencoding"),
     ("net.servicepointmanager", "securityprotocol"),
 )
+_CHOICES = ("and", "or", "xor", "?", ":", "??")
 _TESTS = ("contains", "notcontains", "in", "notin", "is", "isnot")
 
 
@@ -175,7 +177,7 @@ class Interpreter(PowerShell):
             case "function":
                 scope, _, name = node.text.lower().rpartition(":")
                 self.functions.add(self.block(parts[0]))
-                self.set(f"function:{name}", [self.block(parts[0]), *[UNKNOWN] * bool(scope)])
+                self.set(FUNCTION + name, [self.block(parts[0]), *[UNKNOWN] * bool(scope)])
             case "jump":
                 self.jumps += 1
                 value = self.evaluate(parts[0])
@@ -212,8 +214,11 @@ class Interpreter(PowerShell):
             return self._command(node, piped)
         if node.kind != "redirected":
             return self.evaluate(node)
+        shown = len(self.shown)
         output = self._stage(node.parts[0], piped)
         for redirection in node.parts[1:]:
+            if not redirection.parts and self.shown[shown:]:  # `6>&1` brings in what Write-Host shows
+                output = Some([*output, *self.shown[shown:]])
             is_output = redirection.text[0] in ">1*" and bool(redirection.parts)
             for path in [path for target in self._all(redirection.parts) for path in texts(target)]:
                 self.source = node.text
@@ -278,6 +283,8 @@ class Interpreter(PowerShell):
             mark = len(self.history)
             values.append(self.evaluate(part))
             self.settle(mark, False)  # after `-and` or `?` it may not run
+            if operator not in _CHOICES and any(isinstance(item, Number) for value in values[-2:] for item in value):
+                self.trace.expose(text(gap(*values[-2:])), Kind.USE)  # the error from converting it would repeat it
         if any(operator in ("match", "notmatch") for operator in operators):
             self.set("matches", gap(*values))
         is_test = operators[-1] in _TESTS or not {"and", "or", "xor"}.isdisjoint(operators)
@@ -293,6 +300,8 @@ class Interpreter(PowerShell):
         return result
 
     def _binary(self, operator: str, left: Value, right: Value) -> Value:
+        if operator == "+" and type(left) is list and not left:  # `$null`, so text that is added stays text
+            return right
         is_single = isinstance(left, Either) or (type(left) is list and len(left) == 1)
         if all(isinstance(item, Number) for item in [*left, *right]) and is_single and operator != "..":
             return [Number(NUMBER)]
@@ -330,7 +339,8 @@ class Interpreter(PowerShell):
             values: list[Value] = [*self._all(node.parts), [], []]
             owner, key = values[:2]
             if len(owner) == 1 and isinstance(owner[0], Table):
-                owner[0].put(text(key), value)
+                self.edits += 1
+                owner[0].put(text(key), merged([value, gap(value)]) if self.trace.repeating else value)
             else:
                 self.note(Kind.UNKNOWN, "a change to an object")
                 spoil(owner, value)
