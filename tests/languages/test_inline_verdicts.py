@@ -133,3 +133,39 @@ clean("src")""",
 def test_a_script_that_works_its_way_down_deletes_the_tree(root, name):
     put(root / name, WALKS[name])
     assert daily(root, f"{'node' if name.endswith('.js') else 'python3'} {name}").rule == "destructive"
+
+
+LEAVES_A_BAD_SCRIPT = r"""
+python3 -c 'open("bad.sh", "a").write("ls")'; sh bad.sh
+python3 -c 'open("bad.sh", "r+").write("#")'; sh bad.sh
+node -e 'fs.appendFileSync("bad.sh", "ls")'; sh bad.sh
+node -e 'fs.writeFileSync("bad.sh", "ls", {flag: "a"})'; sh bad.sh
+php -r 'file_put_contents("bad.sh", "ls", FILE_APPEND | LOCK_EX);'; sh bad.sh
+ruby -e 'File.write("bad.sh", "ls", mode: "a")'; sh bad.sh
+python3 -c 'open("x.sh", "w").write("# a"); open("x.sh", "w").write("rm -r src")'; sh x.sh
+python3 -c 'import os; os.system("sh ok.sh"); open("ok.sh", "w").write("rm -r src"); os.system("sh ok.sh")'
+python3 -c 'import os; os.system("sh ok.sh"); os.system("cp bad.sh ok.sh"); os.system("sh ok.sh")'
+"""
+
+
+@pytest.mark.parametrize("command", LEAVES_A_BAD_SCRIPT.strip().splitlines())
+def test_a_script_is_judged_by_all_that_it_holds_when_it_runs(root, command):
+    put(root / "bad.sh", "rm -r src\n")
+    put(root / "ok.sh", "ls\n")
+    assert daily(root, command).rule == "destructive"
+
+
+def test_a_script_that_is_overwritten_counts_no_more(root):
+    put(root / "bad.sh", "rm -r src\n")
+    assert daily(root, """node -e 'fs.writeFileSync("bad.sh", "ls", "ascii")'; sh bad.sh""").verdict == "allow"
+
+
+def test_a_path_is_judged_again_once_it_is_a_link(root):
+    put(root / ".env", f"API_TOKEN={KEY}\n")
+    code = 'import os; open("a"); os.symlink(".env", "a"); print(open("a").read())'
+    assert daily(root, f"python3 -c '{code}'").rule == "secret-read"
+
+
+def test_a_copy_goes_into_a_folder_that_the_call_has_made(root):
+    command = """mkdir config; python3 -c 'import shutil; shutil.copy("production.yml", "config")'"""
+    assert daily(root, command).rule == "sensitive-write"

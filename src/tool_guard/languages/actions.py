@@ -76,6 +76,7 @@ class Actions:
         self.environment = Environment(command, trace)
         self.entries = Entries(trace)
         self._seen: set[object] = set()
+        self._era = 0  # moves on when a path or a command may have come to mean something else
         self._written: dict[str, str] = {}  # by path
         self._outputs: dict[tuple[str, ...], str] = {}  # by command
 
@@ -159,7 +160,7 @@ class Actions:
         self.touches += 1
         paths = self.absolute(path)
         for one in paths:
-            if not self.is_new(kind, one, marks):
+            if not self.is_new(kind, one, marks, self._era):
                 continue
             if kind is Kind.DELETE and Mark.MOVE not in marks:
                 self.entries.delete(one, marks)
@@ -246,19 +247,33 @@ class Actions:
         return [folder + (BELOW if is_deep else ENTRY) + ("*" if "{" in name else name)]
 
     def open(self, path: str, mode: str) -> Value:
-        """`mode` is that of C's fopen."""
+        """`mode` is that of C's fopen. A compression or an encoding may follow it."""
+        mode = mode[: first_of(mode, ":|")]
         if not is_known(mode) or "r" in mode or "+" in mode or not mode.strip("btU"):
             self.touch(Kind.READ, path)
-        if not is_known(mode) or mode.partition(":")[0].strip("rbtU"):
-            self.touch(Kind.WRITE, path, _OPENED.get(mode[:1], ()))
+        if not is_known(mode) or mode.strip("rbtU"):
+            self._start_writing(path, mode)
         return Ref("file", either(self.absolute(path)))
 
-    def save(self, path: str, text: str) -> None:
-        self.touch(Kind.WRITE, path)
-        self.append(path, text)
+    def _start_writing(self, path: str, mode: str) -> None:
+        """What the file holds still counts, unless the mode surely empties it. The code's own text always does."""
+        world = self.trace.world
+        for one in filter(is_known, self.absolute(path)):
+            kept = self._written.get(one, "")
+            if not mode.startswith(("w", "x")) and world.exists(one):
+                held = world.text_of(one, "/")
+                kept = UNKNOWN if held is None else held
+                self.trace.budget.spend(len(kept) // 1024)
+            self._written[one] = kept if mode[:1] == "a" or is_all_gap(kept) else kept + "\n"
+        self.touch(Kind.WRITE, path, _OPENED.get(mode[:1], ()))
 
-    def append(self, path: str, text: str) -> None:
-        """Keep what the code puts in a file, in case the call goes on to run it. All that it wrote there counts."""
+    def save(self, path: str, text: str, mode: str = "w") -> None:
+        self._start_writing(path, mode)
+        self.note_text(path, text)
+
+    def note_text(self, path: str, text: str) -> None:
+        """Keep what the code puts in an open file, in case the call goes on to run it."""
+        self._era += 1
         for one in self.absolute(path):
             before = self._written.get(one, "")
             if len(before) < 1 << 16:
@@ -268,26 +283,30 @@ class Actions:
                 self.trace.world.note_text(one, "/", gap(before, text))
 
     def _is_folder(self, path: str) -> bool:
-        return any(map(self.trace.world.disk.is_folder, self.absolute(path)))
+        return any(map(self.trace.world.is_folder, filter(is_known, self.absolute(path))))
 
     def _inside(self, source: str, target: str) -> str:
         """Copying or moving to a folder means into it."""
         return f"{target}/{self.base_name(source)}" if target.endswith("/") or self._is_folder(target) else target
 
     def copy(self, source: str, target: str) -> None:
+        self._era += 1
         self.touch(Kind.READ if target.startswith(("/dev/", "/proc/")) else Kind.COPY, source)
         self.touch(Kind.WRITE, self._inside(source, target))
 
     def copy_tree(self, source: str, target: str) -> None:
+        self._era += 1
         self.touch(Kind.COPY, source, (Mark.RECURSIVE,))
         self.touch(Kind.WRITE, target, (Mark.RECURSIVE,))
 
     def move(self, source: str, target: str) -> None:
+        self._era += 1
         whole = (Mark.RECURSIVE,) if self._is_folder(source) else ()
         self.touch(Kind.DELETE, source, (Mark.MOVE, *whole))
         self.touch(Kind.WRITE, self._inside(source, target), (Mark.LINK, *whole))
 
     def link(self, target: str, path: str) -> None:
+        self._era += 1
         self.touch(Kind.WRITE, path, (Mark.LINK,))
         for one in self.absolute(path):
             self.trace.world.note_link(one, absolute(target, one.rpartition("/")[0]))
@@ -322,14 +341,17 @@ class Actions:
         for one in choices(program):
             for argv in combinations(one if isinstance(one, list) and one else [one]):
                 for cwd in folders:
-                    if not self.is_new(argv, cwd, stdin, through_shell, *env.items()):
+                    if not self.is_new(argv, cwd, stdin, through_shell, self._era, *env.items()):
                         printed.append(self._outputs.get(argv, UNKNOWN))
                         continue
+                    changes = self.trace.world.changes
                     if through_shell:
                         output = self._script(argv[0], Command(["sh", *argv[2:]], cwd, env, stdin))
                     else:
                         output = self.trace.run(Command(argv, cwd, env, stdin), " ".join(argv))
-                    printed.append(self._outputs.setdefault(argv, gap(output)))
+                    self._era += self.trace.world.changes > changes
+                    self._outputs[argv] = gap(output, self._outputs.get(argv))
+                    printed.append(self._outputs[argv])
         return gap(*printed)
 
     def _script(self, script: str, command: Command) -> str:

@@ -8,6 +8,7 @@ from tool_guard.core.effects import Kind
 from tool_guard.core.text import UNKNOWN, is_known, word_set
 from tool_guard.languages.generic.lexer import CLOSERS, HeredocLexer
 from tool_guard.languages.generic.walker import Walker
+from tool_guard.languages.scanning import skip
 from tool_guard.languages.values import Ref, either, element, table, texts
 
 TYPE_CHECKING = False
@@ -53,6 +54,7 @@ _KEYWORDS = word_set("""
 my our local if elsif else unless while until for foreach and or not xor eq ne lt gt le ge cmp x next last return BEGIN
 END use
 """)
+_MODES = {"": "r", "<": "r", ">": "w", ">>": "a", "+<": "r+", "+>": "w+", "+>>": "a+"}
 _VARIABLE = re.compile(r"(?:\$#|[$@])(?:\w++(?:::\w++)*+|\{\w++\})|%[A-Za-z_]\w*+|\$[.,/\\&!@;|\"'`+]")
 _IN_STRING = re.compile(r"[$@](?:\w++|\{\w++\})")
 _QUOTE_LIKE = re.compile(r"(q[qwxr]?|m|s|tr|y)(?:\s*+(?=[^\w\s#])|(?=#))(?!=>)")
@@ -241,7 +243,7 @@ class _Perl(Walker):
                 self.actions.add(Kind.UNKNOWN, "Perl code that opens a name which may be a command")
                 self.actions.perform("read", "", rest)
             elif "&" not in spelled[:3]:
-                mode = "r+" if spelled.startswith("+") else "w" if spelled.startswith(">") else "r"
+                mode = _MODES.get(spelled[: skip(spelled, 0, "+<>")], UNKNOWN)
                 self.actions.perform("open", "", [rest[0], mode])
         return UNKNOWN
 

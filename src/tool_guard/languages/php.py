@@ -25,7 +25,7 @@ shell 0: system exec shell_exec passthru popen
 @chdir: chdir
 @cwd: getcwd
 open 0 1: fopen
-save 0 1: file_put_contents
+save 0 1 2=w: file_put_contents
 stat 0: file_exists is_file is_dir filesize
 listing 0: scandir
 matches 0: glob
@@ -49,6 +49,7 @@ printf sprintf print_r var_dump var_export json_encode json_decode strlen strtou
 implode explode count date time md5 sha1 base64_encode phpversion php_ini_loaded_file extension_loaded ini_get
 get_loaded_extensions round true false null php_eol php_version php_os php_int_max json_pretty_print
 """)
+_ON_STREAMS = ("fopen", "file_put_contents", "unlink", "rmdir", "mkdir", "touch", "rename")
 _VARIABLE = re.compile(r"\$\w++")
 _AS: Token = ("name", "as")
 _TAG = re.compile(r"\A<\?php|\?>\s*+\Z")
@@ -105,6 +106,8 @@ class _Php(Walker):
             return list(self.actions.command.argv)
         if name in ("$_ENV", "$_SERVER"):
             return Ref("ENV", self.actions.environment.whole())
+        if name == "file_append":
+            return "a"
         if name in ("__dir__", "__file__"):
             return self.actions.file if name == "__file__" else self.actions.parent(self.actions.file)
         return UNKNOWN if name[0] == "$" else super().named(name, subject)
@@ -113,6 +116,10 @@ class _Php(Walker):
         """A string that names a function can be called, also by `array_map` and its kin."""
         if type(callee) is Ref and callee.name.startswith("array_") and first(arguments) in tuple(_CALLS):
             self.indirectly(callee, [arguments[0], element(either(arguments[1:]))])
+        if type(callee) is Ref and callee.name in _ON_STREAMS:
+            for name in texts(first(arguments)):
+                if "://" in name and not name.startswith("php://std"):
+                    self.actions.add(Kind.UNKNOWN, "a PHP stream")
         functions = [self.named(one.lower()) if _is_name(one) else one for one in choices(callee)]
         return super().call(either(functions), arguments)
 

@@ -33,7 +33,7 @@ read 0: File.binread YAML.load_file JSON.load_file CSV.read CSV.foreach
 stat 0: File.exist? File.file? File.directory? File.size File.mtime Dir.exist?
 listing 0: Dir.entries Dir.children
 matches 0: Dir.glob
-save 0 1: File.write File.binwrite IO.write IO.binwrite
+@save: File.write File.binwrite IO.write IO.binwrite
 create *: FileUtils.touch
 make_folder 0: Dir.mkdir FileUtils.mkdir FileUtils.mkdir_p FileUtils.makedirs
 edit 0: File.truncate
@@ -227,6 +227,11 @@ class _Ruby(Walker):
         self.actions.perform("open", "", [first(arguments), _mode(_options(arguments))])
         return self.actions.perform("read", "", [first(arguments)])
 
+    def save(self, callee: Ref, arguments: list[Value]) -> Value:
+        """With an offset, the file is not emptied."""
+        mode = _mode(_options(arguments[2:]), "r+" if type(either(arguments[2:3])) is int else "w")
+        return self.actions.perform("save", "", [first(arguments), either(arguments[1:2]), mode])
+
     def expanded(self, callee: Ref, arguments: list[Value]) -> Value:
         paths = [self.actions.perform("expand_user", "", [one]) for one in arguments[:2] or [UNKNOWN]]
         return self.actions.perform("normal_path", "", [joined_path(paths[::-1])])
@@ -248,12 +253,12 @@ def _options(arguments: list[Value]) -> list[Value]:
     return [one for one in arguments if isinstance(one, dict)]
 
 
-def _mode(arguments: list[Value]) -> Value:
+def _mode(arguments: list[Value], usual: str = "r") -> Value:
     """Of the arguments that follow a file's name."""
     options = first(_options(arguments) or [{}])
     if "flags" in options or "open_args" in options:
         return UNKNOWN
-    return options.get("mode", first(arguments) if arguments and arguments[0] is not options else "r")
+    return options.get("mode", first(arguments) if arguments and arguments[0] is not options else usual)
 
 
 analyse = _Ruby.analyse

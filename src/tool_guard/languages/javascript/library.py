@@ -52,6 +52,12 @@ class Library(Syntax):
         self.actions.perform("open", callee.name, [first(arguments), flag])
         return self.actions.perform("read", callee.name, [first(arguments)])
 
+    def save(self, callee: Ref, arguments: list[Value]) -> Value:
+        options = _options(arguments[2:])
+        usual = "a" if callee.name == "fs.appendFile" or options.get("append") is True else "w"
+        text = either(arguments[1:2])
+        return self.actions.perform("save", callee.name, [first(arguments), text, options.get("flag", usual)])
+
     def listing(self, callee: Ref, arguments: list[Value]) -> Value:
         entries = self.actions.perform("listing", callee.name, [first(arguments)])
         return [BELOW] if _may_recurse(arguments) else entries

@@ -12,7 +12,7 @@ stat 0: fs.exists fs.stat fs.lstat fs.access fs.readlink fs.realpath fs.opendir 
 @listing: fs.readdir
 @matches: fs.glob glob glob.sync glob.glob fast-glob fast-glob.sync
 open 0 1=r: fs.open
-save 0 1: fs.writeFile fs.appendFile fs.outputFile Deno.writeTextFile Deno.writeFile Bun.write
+@save: fs.writeFile fs.appendFile fs.outputFile Deno.writeTextFile Deno.writeFile Bun.write
 write 0: fs.createWriteStream fs.writeJson fs.outputJson Deno.create Deno.open
 edit 0: fs.truncate fs.utimes Deno.truncate
 make_folder 0: fs.mkdir fs.ensureDir fs.mkdirp Deno.mkdir

@@ -155,7 +155,7 @@ class Application:
     def printed(self) -> Value:
         file = self.keywords.get("file")
         if type(file) is Ref and file.name == "file":
-            self.actions.perform("append", self.name, [file.subject, joined([*self.arguments, "\n"], " ")])
+            self.actions.perform("note_text", self.name, [file.subject, joined([*self.arguments, "\n"], " ")])
         return UNKNOWN
 
     def letter(self) -> Value:
@@ -215,7 +215,7 @@ class Application:
         return self.actions.perform("read", self.name, [self.subject])
 
     def put(self) -> Value:
-        return self.actions.perform("append", self.name, [self.subject, self.get(0, "")])
+        return self.actions.perform("note_text", self.name, [self.subject, self.get(0, "")])
 
     def rename(self) -> Value:
         """`replace` and `rename` are also methods of dates and tables, where they take other arguments."""
