@@ -105,6 +105,8 @@ def test_a_glob_deletes_what_it_matches(root, command, folder, expected):
         """python3 -c 'import glob, os; [os.remove(f) for f in glob.glob("src/*.rb") + glob.glob("src/**/*.rb")]'""",
         """node -e 'glob.sync("*.rb", {matchBase: true}).forEach(f => fs.unlinkSync(f))'""",
         """python3 -c 'import glob, os; os.rename("src/drafts", "x"); [os.remove(f) for f in glob.glob("x/*")]'""",
+        """python3 -c 'import os; [os.remove(top + "/new.rb") for top, _, _ in os.walk("src")]'""",
+        """python3 -c 'import os, shutil; [shutil.rmtree(os.path.join(x[0], "drafts")) for x in os.walk(".")]'""",
         """ruby -e 'FileUtils.rm_rf(Dir.glob("src/d*"))'""",
     ],
 )
@@ -169,3 +171,14 @@ def test_a_path_is_judged_again_once_it_is_a_link(root):
 def test_a_copy_goes_into_a_folder_that_the_call_has_made(root):
     command = """mkdir config; python3 -c 'import shutil; shutil.copy("production.yml", "config")'"""
     assert daily(root, command).rule == "sensitive-write"
+
+
+@pytest.mark.parametrize(("name", "expected"), [("__main__", "allow"), ("tidy", "ask")])
+def test_an_import_skips_only_what_a_module_does_as_a_script(root, name, expected):
+    put(root / "tidy.py", f"import shutil\nif __name__ == '{name}':\n    shutil.rmtree('src')\n")
+    assert daily(root, "python3 -c 'import tidy'").verdict == expected
+
+
+def test_a_program_gets_the_variables_that_exec_gives_it(root):
+    code = 'import os; os.execve("/usr/bin/git", ["git", "diff"], {"GIT_EXTERNAL_DIFF": "rm -r src"})'
+    assert daily(root, f"python3 -c '{code}'").verdict != "allow"

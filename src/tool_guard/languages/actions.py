@@ -21,9 +21,9 @@ from tool_guard.core.text import (
     word_set,
 )
 from tool_guard.core.trace import Command
-from tool_guard.languages.entries import ENTRY, Entries
+from tool_guard.languages.entries import Entries
 from tool_guard.languages.environment import Environment
-from tool_guard.languages.values import Ref, choices, combinations, either, gap, texts
+from tool_guard.languages.values import ENTRY, Ref, choices, combinations, either, gap, texts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -193,6 +193,9 @@ class Actions:
             return path
         user, slash, rest = path.partition("/")
         return (self.variable("HOME") if user == "~" else UNKNOWN) + slash + rest
+
+    def trim(self, text: str) -> str:
+        return text.strip()
 
     def parent(self, path: str) -> str:
         folder, slash, name = path.rpartition("/")

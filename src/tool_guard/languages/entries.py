@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from tool_guard.core.disk import folders_above
 from tool_guard.core.effects import Kind
-from tool_guard.core.text import BELOW, Origin, first_of, gap_from, has_wildcard, is_known
+from tool_guard.core.text import first_of, has_wildcard, is_known
+from tool_guard.languages.values import ENTRY
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tool_guard.core.effects import Mark
     from tool_guard.core.trace import Trace
-
-ENTRY = gap_from(Origin.SHAPE, "entry", BELOW)  # as BELOW, but in that very folder
 
 
 class Entries:

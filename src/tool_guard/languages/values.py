@@ -8,7 +8,7 @@ from __future__ import annotations
 from itertools import islice, product
 
 from tool_guard.core.system import one_form
-from tool_guard.core.text import UNKNOWN, gap_of
+from tool_guard.core.text import BELOW, UNKNOWN, Origin, gap_from, gap_of, is_known
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 MAX_CHOICES = 32
 MAX_TEXT = 16 * 1024
 MAX_NAME = 120
+ENTRY = gap_from(Origin.SHAPE, "entry", BELOW)  # as BELOW, but in that very folder
 
 
 class Ref:
@@ -123,7 +124,14 @@ def bounded(text: str) -> str:
 
 
 def joined(values: Iterable[Value], separator: str = "") -> Value:
-    return either([bounded(separator.join([piece[: MAX_TEXT + 1] for piece in way])) for way in combinations(values)])
+    ways = [separator.join([piece[: MAX_TEXT + 1] for piece in way]) for way in combinations(values)]
+    return either([bounded(_in_any_folder(way)) for way in ways])
+
+
+def _in_any_folder(path: str) -> str:
+    """`BELOW/name` is spelled `BELOWname`."""
+    top, _, name = path.partition(BELOW + "/")
+    return top + BELOW + name.removeprefix(ENTRY).removeprefix(BELOW) if name and ".." not in name else path
 
 
 def joined_path(values: Iterable[Value]) -> Value:
@@ -132,7 +140,8 @@ def joined_path(values: Iterable[Value]) -> Value:
     for way in combinations(values):
         start = max([index for index, piece in enumerate(way) if one_form(piece)[:1] == "/"], default=0)
         pieces = [piece for piece in way[start:] if piece]
-        paths.append(bounded("/".join([piece.rstrip("/") for piece in pieces[:-1]] + pieces[-1:])) or ".")
+        path = "/".join([piece.rstrip("/") for piece in pieces[:-1]] + pieces[-1:])
+        paths.append(bounded(_in_any_folder(path)) or ".")
     return either(paths)
 
 
@@ -156,6 +165,22 @@ def item(value: Value, key: Value) -> Value:
 def _some(values: Iterable[Value]) -> list[Value]:
     some = list(islice(values, MAX_CHOICES + 1))
     return some if len(some) <= MAX_CHOICES else [*some, UNKNOWN]
+
+
+def shuffle(items: list[Value], *added: Value) -> None:
+    """After a change that is not worked out, any item may stand anywhere."""
+    anything = either([*added, item(items, None)]) if items else either(added)
+    items[:] = [anything] * min(len(items) + 1, 3)
+
+
+def put(collection: list[Value] | dict[str, Value], key: Value, value: Value) -> None:
+    """What the place held still counts."""
+    if isinstance(collection, list):
+        shuffle(collection, value)
+        return
+    for name in texts(key):
+        for slot in [name] if is_known(name) else [*islice(collection, MAX_CHOICES), UNKNOWN]:
+            collection[slot] = either([collection[slot], value]) if slot in collection else value
 
 
 def table(text: str) -> dict[str, str]:

@@ -20,6 +20,7 @@ from tool_guard.languages.values import (
     gap,
     joined,
     joined_path,
+    put,
     texts,
     texts_within,
 )
@@ -310,7 +311,7 @@ class Expressions:
             if key:
                 name = self.visit(key)
                 self.escape(name)
-                names.put(entries, name, value)
+                put(entries, name, value)
             else:
                 entries |= names.unpacked(value)
         return entries

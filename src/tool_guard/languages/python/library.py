@@ -4,10 +4,22 @@ from __future__ import annotations
 
 from tool_guard.core.effects import Kind, Mark
 from tool_guard.core.text import BELOW, UNKNOWN, is_known, word_set
-from tool_guard.languages.entries import ENTRY
 from tool_guard.languages.python import names
 from tool_guard.languages.python.tables import CALLS, MUTATING, PURE_MODULES
-from tool_guard.languages.values import MAX_CHOICES, Ref, bounded, either, gap, item, joined, joined_path, texts
+from tool_guard.languages.values import (
+    ENTRY,
+    MAX_CHOICES,
+    Ref,
+    bounded,
+    either,
+    gap,
+    item,
+    joined,
+    joined_path,
+    put,
+    shuffle,
+    texts,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -56,7 +68,7 @@ def call_method(walk: Expressions, method: Ref, arguments: list[Value], keywords
         return joined(arguments[0], owner) if len(arguments[0]) <= 8 * MAX_CHOICES else gap(*arguments)
     is_text_method = name in _TEXT_METHODS and (name != "replace" or (len(arguments) > 1 and UNKNOWN not in keywords))
     if is_text_method:
-        return _on_text(owner, name, arguments)
+        return gap(owner, *arguments, *keywords.values()) if keywords else _on_text(owner, name, arguments)
     if method.name in CALLS:
         return Application(walk, method, [owner, *arguments], keywords).perform(CALLS[method.name])
     return gap(owner, *arguments)
@@ -78,10 +90,10 @@ def _on_collection(owner: list[Value] | dict[str, Value], name: str, arguments: 
         if name in ("append", "add", "extend", "update"):
             names.extend(owner, first if name in ("extend", "update") else [first])
         elif name in _REORDERING:
-            names.shuffle(owner, *arguments[1:])
+            shuffle(owner, *arguments[1:])
         return list(owner) if name == "copy" else either([item(owner, None), UNKNOWN])
     if name in ("update", "setdefault"):
-        names.put(owner, UNKNOWN, either([item(arguments[-1], None) if arguments else None, UNKNOWN]))
+        put(owner, UNKNOWN, either([item(arguments[-1], None) if arguments else None, UNKNOWN]))
     keys = either([key for key, _ in zip(owner, range(MAX_CHOICES + 1), strict=False)])
     views = {"keys": [keys], "values": [item(owner, None)], "items": [[keys, item(owner, None)]], "copy": owner}
     return views[name] if name in views else either([item(owner, first), *arguments[1:]])
@@ -183,8 +195,8 @@ class Application:
         is_method, script = self.name == ".chdir", self.actions.script
         if is_method and not (script and script.is_test):  # only pytest's `monkeypatch.chdir` moves this process
             return UNKNOWN
-        path = self.get(is_method, "path")
-        self.walk.assign(self.actions.place, "cwd", self.actions.perform("real_path", "", [path]))
+        place, folder = self.actions.place, self.actions.perform("real_path", "", [self.get(is_method, "path")])
+        self.walk.assign(place, "cwd", either([folder, place["cwd"]]) if self.name == "contextlib.chdir" else folder)
         return UNKNOWN
 
     def search_folder(self) -> Value:
@@ -202,7 +214,7 @@ class Application:
         top = self.get(0, "top")
         for path in texts(top):
             self.actions.touch(Kind.STAT, path, (Mark.SEARCH, Mark.RECURSIVE))
-        return [[top, [BELOW], [BELOW]]]
+        return [[joined_path([top, BELOW]), [BELOW], [BELOW]]]
 
     def glob(self) -> Value:
         if self.name.startswith("."):
@@ -214,7 +226,7 @@ class Application:
     def content(self) -> Value:
         return self.actions.perform("read", self.name, [self.subject])
 
-    def put(self) -> Value:
+    def written(self) -> Value:
         return self.actions.perform("note_text", self.name, [self.subject, self.get(0, "")])
 
     def rename(self) -> Value:

@@ -180,18 +180,6 @@ def unpacked(value: Value) -> dict[str, Value]:
     return value if isinstance(value, dict) and len(value) <= MAX_CHOICES else {UNKNOWN: gap(value)}
 
 
-def shuffle(items: list[Value], *added: Value) -> None:
-    """After a change that is not worked out, any item may stand anywhere."""
-    anything = either([*added, item(items, None)]) if items else either(added)
-    items[:] = [anything] * min(len(items) + 1, 3)
-
-
-def put(entries: dict[str, Value], key: Value, value: Value) -> None:
-    for name in texts(key):
-        for slot in [name] if is_known(name) else [*islice(entries, MAX_CHOICES), UNKNOWN]:
-            entries[slot] = either([entries[slot], value]) if slot in entries else value
-
-
 def filled(template: str, sign: str, values: Sequence[Value], keywords: dict[str, Value] | None = None) -> Value:
     """The result of `%` (sign `%`) or of `format` (sign `{`)."""
     first, *fields = template.split(sign, MAX_CHOICES)

@@ -67,6 +67,12 @@ def expand_variables(call: Application) -> Value:
     return either(found)
 
 
+def dedent(call: Application) -> Value:
+    import textwrap
+
+    return either(map(textwrap.dedent, texts(call.get(0, "text"))))
+
+
 def split(call: Application) -> Value:
     import shlex
 
@@ -113,7 +119,11 @@ def replace_process(call: Application) -> Value:
     else:
         rest = names.extend([], arguments[1] if len(arguments) > 1 else UNKNOWN)
         rest = rest if rest == [UNKNOWN] else rest[1:]
-    return call.actions.start([arguments[0], *rest], {}, False)
+    if "file_actions" in call.keywords:
+        call.actions.add(Kind.UNKNOWN, f"the files that {call.name} opens for a program")
+    options = {"env": arguments[-1]} if call.name.endswith("e") or "posix" in call.name else {}
+    call.actions.proved = call.actions.proved and not options
+    return call.actions.start([arguments[0], *rest], options, False)
 
 
 def evaluate(call: Application) -> Value:

@@ -8,7 +8,7 @@ from tool_guard.languages.python import names
 from tool_guard.languages.python.expressions import INSTANCE, Expressions
 from tool_guard.languages.python.scopes import Function, Scope
 from tool_guard.languages.python.syntax import parse, salvage
-from tool_guard.languages.values import Ref, choices, either, element, gap, item, texts
+from tool_guard.languages.values import Ref, choices, either, element, gap, item, put, texts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,7 +26,8 @@ _MOST_INNER_CALLS = 4  # of one function of a module, from the modules
 
 def _asks_if_main(test: Node) -> bool:
     is_comparison = type(test).__name__ == "Compare" and type(test.ops[0]).__name__ == "Eq"
-    return is_comparison and getattr(test.left, "id", "") == "__name__"
+    names_itself = is_comparison and getattr(test.left, "id", "") == "__name__"
+    return names_itself and getattr(test.comparators[0], "value", "") == "__main__"
 
 
 class Program(Expressions):
@@ -175,10 +176,8 @@ class Program(Expressions):
         self.escape(value)
         self.note_mutation(container, value)
         for one in choices(container):
-            if isinstance(one, list):
-                names.shuffle(one, value)
-            elif isinstance(one, dict):
-                names.put(one, key, value)
+            if isinstance(one, list | dict):
+                put(one, key, value)
             else:
                 self.actions.proved = False
                 if is_environment(one):
@@ -291,8 +290,17 @@ class Program(Expressions):
         self.maybe(node.orelse)
         self.block(node.finalbody)
 
+    _TryStar = _Try
+
     def _match_case(self, node: Node) -> None:
-        self.maybe([node.guard, *node.body] if node.guard else node.body)
+        self.maybe([node.pattern, *filter(None, [node.guard]), *node.body])
+
+    def _MatchAs(self, node: Node) -> None:
+        self.children(node)
+        if name := getattr(node, "name", None) or getattr(node, "rest", None):
+            self.assign(self.scope.home_of(name), name, UNKNOWN)
+
+    _MatchStar = _MatchMapping = _MatchAs
 
     def _Import(self, node: Node) -> None:
         for alias in node.names:
@@ -347,7 +355,7 @@ class Program(Expressions):
             self.block(generator.ifs)
         if type(node).__name__ == "DictComp":
             result: Value = {}
-            names.put(result, self.visit(node.key), self.visit(node.value))
+            put(result, self.visit(node.key), self.visit(node.value))
         else:
             result = [self.visit(node.elt)]
         self.escape(element(result))

@@ -90,8 +90,8 @@ fetch host: socket.gethostbyname socket.getaddrinfo
 @temporary: tempfile.mkdtemp tempfile.mktemp tempfile.mkstemp tempfile.TemporaryDirectory tempfile.TemporaryFile
     tempfile.NamedTemporaryFile
 @path: pathlib.Path os.path.join .joinpath
-@same: str os.fspath os.fsencode os.fsdecode compile textwrap.dedent sqlalchemy.text
-    .as_posix .encode .decode
+@same: str os.fspath os.fsencode os.fsdecode compile sqlalchemy.text .as_posix .encode .decode
+@dedent: textwrap.dedent
 @collection: list tuple
 @reordered: set sorted reversed iter frozenset
 @counted: enumerate
@@ -108,7 +108,7 @@ base_name p: os.path.basename
 @expand_variables: os.path.expandvars
 standard_input: input sys.stdin.read sys.stdin.readline sys.stdin.buffer.read
 @content: file.read file.readline file.readlines
-@put: file.write file.writelines
+@written: file.write file.writelines
 @option: argparse.ArgumentParser().add_argument
 @options: argparse.ArgumentParser().parse_args
 @split: shlex.split
