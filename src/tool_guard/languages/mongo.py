@@ -60,7 +60,7 @@ class _Shell(Library):
         return Ref(callee.name + "()")
 
     def is_unconditional(self, method: str, arguments: list[Value]) -> bool:
-        return not arguments or not isinstance(arguments[0], dict) or not arguments[0]
+        return not arguments or not isinstance(arguments[0], dict) or super().is_unconditional(method, arguments)
 
 
 analyse = _Shell.analyse

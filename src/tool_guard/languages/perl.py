@@ -211,8 +211,8 @@ class _Perl(Walker):
     def operator(self, sign: str, left: Value, right: Value) -> None:
         self.require(sign not in ("&", "$", "@", "%", "\\", "'", '"', "`") or (sign == "%" and type(right) is int))
 
-    def change(self, target: Value, value: Value) -> Value:
-        return value
+    def note_stored(self, value: Value) -> None:
+        pass
 
     def suffix(self, cursor: Cursor, value: Value) -> Value:
         kind, inside = cursor.peek()

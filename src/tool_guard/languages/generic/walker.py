@@ -7,7 +7,20 @@ from tool_guard.core.text import UNKNOWN
 from tool_guard.languages.environment import is_environment
 from tool_guard.languages.generic.lexer import Cursor, Lexer, TooHardError
 from tool_guard.languages.generic.source import Source
-from tool_guard.languages.values import MAX_CHOICES, Ref, choices, either, element, first, gap, item, joined, texts
+from tool_guard.languages.values import (
+    MAX_CHOICES,
+    Ref,
+    choices,
+    either,
+    element,
+    first,
+    gap,
+    item,
+    joined,
+    put,
+    shuffle,
+    texts,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,7 +36,15 @@ _FREE_WORK = 20_000
 _SEPARATORS = (",", ";")
 _ALTERNATIVES = ("||", "??", "&&", "//", "?", ":")
 _COMPARISONS = ("==", "===", "!=", "!==")
-_ASSIGNMENTS = ("=", "||=", "??=", "&&=", "+=", ".=")
+_APPENDS = ("+=", ".=")
+_ASSIGNMENTS = ("=", "||=", "??=", "&&=", *_APPENDS)
+_REORDERING = (".shift", ".pop", ".splice", ".sort", ".reverse", ".sort!", ".reverse!", ".insert", ".delete_at")
+
+
+class _Entries(dict):  # type: ignore[type-arg]
+    """The `key: value` pairs that stand side by side, unlike a dict that an expression gives."""
+
+    __slots__ = ()
 
 
 class Walker(Source):
@@ -46,6 +67,7 @@ class Walker(Source):
         self.used: set[str] = set()
         self.is_stale = False  # a name changed after it was used
         self.budget = _FREE_WORK
+        self._slot: tuple[Value, Value] = (None, None)  # the owner and the key that the latest operand ended with
         self.handed: Value = UNKNOWN  # what a callback or a block is given
 
     def follow(self, text: str) -> None:
@@ -71,7 +93,7 @@ class Walker(Source):
             raise TooHardError
 
     def values(self, tokens: list[Token]) -> list[Value]:
-        """The value of each expression. Entries such as `key: value` are gathered in one dict at the end."""
+        """The value of each expression. Entries such as `key: value` are gathered in a dict."""
         self._spend(1 + len(tokens) // 2)
         cursor = Cursor(tokens)
         found: list[Value] = []
@@ -89,8 +111,8 @@ class Walker(Source):
             found.append(value)
             return
         self.escape(value)
-        if not found or not isinstance(found[-1], dict):
-            found.append({})
+        if not found or type(found[-1]) is not _Entries:
+            found.append(_Entries())
         found[-1][key] = value
 
     def key(self, cursor: Cursor) -> str | None:
@@ -112,7 +134,8 @@ class Walker(Source):
         while (sign := cursor.sign()) and sign not in _SEPARATORS:
             cursor.at += 1
             if sign in _ASSIGNMENTS:
-                return self.change(pieces[-1], self.expression(cursor))
+                (owner, key), value = self._slot, self.expression(cursor)
+                return self._store(owner, key, joined([pieces[-1], value]) if sign in _APPENDS else value)
             operand = self.operand(cursor)
             if sign == self.JOINS:
                 pieces.append(operand)
@@ -130,16 +153,23 @@ class Walker(Source):
     def operator(self, sign: str, left: Value, right: Value) -> None:
         self.escape(right)
 
-    def change(self, target: Value, value: Value) -> Value:
-        """An assignment to a member or an item."""
+    def _store(self, owner: Value, key: Value, value: Value) -> Value:
+        for one in choices(owner):
+            if isinstance(one, list | dict):
+                self._spend(len(choices(key)))
+                put(one, key, value)
+        self.note_stored(value)
+        return value
+
+    def note_stored(self, value: Value) -> None:
+        """In a member or an item."""
         self.require(False)
         self.escape(value)
-        return value
 
     def _assignment(self, cursor: Cursor) -> Value:
         target, sign = cursor.take(), cursor.take()[1]
         value = self.expression(cursor)
-        if sign in ("+=", ".=") and target[0] == "name":
+        if sign in _APPENDS and target[0] == "name":
             value = joined([self.lookup(target[1]), value])
         self.bind(target, value)
         return value
@@ -153,8 +183,10 @@ class Walker(Source):
             self._spend(len(choices(self.variables[inside])))
         elif kind in ("(", "["):
             self.require(all(token[0] == "name" or token == ("sign", ",") for token in inside))
-            for index, token in enumerate(inside):
-                self.bind(token, item(value, index // 2))
+            index = 0
+            for token in inside:
+                index += token == ("sign", ",")
+                self.bind(token, item(value, index))
             self.values(inside)
         elif kind == "{":
             self.require(False)
@@ -172,6 +204,7 @@ class Walker(Source):
     def _chain(self, cursor: Cursor) -> Value:
         """A value with the members, calls and subscripts that follow it."""
         value = self.primary(cursor)
+        slot: tuple[Value, Value] = (None, None)
         while True:
             kind, inside = cursor.peek()
             if kind == "end" and cursor.sign(1) in self.MEMBER_SIGNS:
@@ -179,7 +212,8 @@ class Walker(Source):
             elif kind == "sign" and inside in self.MEMBER_SIGNS:
                 cursor.at += 1
                 if cursor.peek()[0] == "name":
-                    value = self.member(value, cursor.take()[1])
+                    slot = value, cursor.take()[1]
+                    value = self.member(*slot)
                 else:
                     self.require(inside == "?.")
             elif kind == "(":
@@ -189,10 +223,12 @@ class Walker(Source):
                 value = self.call(value, self.bare_arguments(cursor, value))
             elif kind == "[":
                 cursor.at += 1
-                value = self.index(value, either(self.values(inside)))
+                slot = value, either(self.values(inside))
+                value = self.index(*slot)
             elif (longer := self.suffix(cursor, value)) is not None:
                 value = longer
             else:
+                self._slot = slot
                 return value
 
     def suffix(self, cursor: Cursor, value: Value) -> Value:
@@ -238,9 +274,10 @@ class Walker(Source):
         for one in found:
             self.escape(one)
         if kind == "{":
-            entries = next((one for one in reversed(found) if isinstance(one, dict)), {})
-            spread = gap(*found) if ("sign", "...") in value else UNKNOWN
-            return entries if spread == UNKNOWN else entries | {UNKNOWN: spread}
+            self._spend(sum([len(one) for one in found if isinstance(one, dict)]) // 8)
+            entries = {key: entry for one in found if isinstance(one, dict) for key, entry in one.items()}
+            others = [one for one in found if not isinstance(one, dict)]
+            return entries | {UNKNOWN: gap(*others)} if others and ("sign", "...") in value else entries
         return found
 
     def text(self, parts: Parts) -> Value:
@@ -316,6 +353,9 @@ class Walker(Source):
         if callee.name == OWN_FUNCTION:
             self.bind(callee.subject, [*arguments, UNKNOWN] if callee.subject[0] == "(" else first(arguments))
             return gap(*arguments)
+        for one in choices(callee.subject) if callee.name in _REORDERING else ():
+            if isinstance(one, list):
+                shuffle(one, *arguments[1:])
         if callee.name in self.PURE:
             return gap(callee, *arguments)
         self.require(False)

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from tool_guard.core.effects import Kind
-from tool_guard.core.text import BELOW, FETCHED, UNKNOWN, word_set
+from tool_guard.core.text import BELOW, FETCHED, UNKNOWN, is_known, word_set
 from tool_guard.languages.actions import FRESH_NAME
-from tool_guard.languages.entries import ENTRY
+from tool_guard.languages.generic.walker import OWN_FUNCTION
 from tool_guard.languages.javascript.syntax import Syntax
-from tool_guard.languages.values import Ref, choices, either, element, first, gap, joined, joined_path, texts
+from tool_guard.languages.values import ENTRY, Ref, choices, either, element, first, gap, joined, joined_path, texts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,12 +30,14 @@ def _options(arguments: list[Value]) -> dict[str, Value]:
 
 
 def _may_recurse(arguments: list[Value]) -> bool:
+    return any(_may_say_recursive(one) for options in arguments[1:2] for one in choices(options))
+
+
+def _may_say_recursive(options: Value) -> bool:
     """Options with none of the usual keys were filled in some way that is not followed."""
-    return any(
-        one.get("recursive") or one.keys().isdisjoint(_USUAL_KEYS) if isinstance(one, dict) else one == UNKNOWN
-        for options in arguments[1:2]
-        for one in choices(options)
-    )
+    if isinstance(options, dict):
+        return bool(options.get("recursive")) or UNKNOWN in options or options.keys().isdisjoint(_USUAL_KEYS)
+    return options.name != OWN_FUNCTION if type(options) is Ref else not all(map(is_known, texts(options)))
 
 
 class Library(Syntax):
@@ -48,6 +50,7 @@ class Library(Syntax):
             return self.actions.standard_input()
         options = _options(arguments)
         flag = options.get("flag", options.get("flags", "r"))
+        self.require(UNKNOWN not in options)
         self.require(len(arguments) < 2 or isinstance(arguments[1], dict) or UNKNOWN not in texts(arguments[1]))
         self.actions.perform("open", callee.name, [first(arguments), flag])
         return self.actions.perform("read", callee.name, [first(arguments)])
@@ -126,7 +129,7 @@ class Library(Syntax):
         options = _options(arguments)
         url = next((options[key] for key in ("url", "hostname", "host") if key in options), first(arguments))
         is_hidden = callee.name == "fetch" and len(arguments) > 1 and arguments[1] is not options
-        has_body = is_hidden or "body" in options or "data" in options
+        has_body = is_hidden or not options.keys().isdisjoint(("body", "data", UNKNOWN))
         return self.actions.perform("request", callee.name, ["POST" if has_body else options.get("method", "GET"), url])
 
     def connect(self, callee: Ref, arguments: list[Value]) -> Value:
@@ -165,4 +168,6 @@ class Library(Syntax):
         return super().undescribed(callee, arguments)
 
     def is_unconditional(self, method: str, arguments: list[Value]) -> bool:
-        return arguments[:1] == [{}] or (method == "deleteMany" and not arguments)
+        if not arguments:
+            return method == "deleteMany"
+        return isinstance(arguments[0], dict) and arguments[0].keys() <= {UNKNOWN}

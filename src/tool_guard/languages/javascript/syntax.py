@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _LITERALS = {"true": True, "false": False, "null": None, "undefined": None}
 _PREFIXES = word_set("await new typeof void async yield")
+_OF, _IN = ("name", "of"), ("name", "in")
 _HEADS = word_set("if while for switch catch")
 
 
@@ -76,10 +77,10 @@ class Syntax(Walker):
     def _head(self, word: str, tokens: list[Token]) -> None:
         if word == "catch":
             self.bind(("(", tokens), UNKNOWN)
-        elif word == "for" and tokens[2:3] in ([("name", "of")], [("name", "in")]):
-            source = either(self.values(tokens[3:]))
+        elif word == "for" and (at := next((at for at in (2, 1) if Cursor(tokens).peek(at) in (_OF, _IN)), 0)):
+            source = either(self.values(tokens[at + 1 :]))
             self.escape(source)
-            self.bind(tokens[1], element(source) if tokens[2][1] == "of" else UNKNOWN)
+            self.bind(tokens[at - 1], element(source) if tokens[at] == _OF else UNKNOWN)
         else:
             self.values(tokens)
 

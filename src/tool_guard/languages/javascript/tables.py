@@ -36,7 +36,8 @@ temporary: Deno.makeTempDir Deno.makeTempFile
 @load: require import process.getBuiltinModule Function._load constructor._load _load
 @loader: module.createRequire createRequire
 @indirectly: .indirectly
-@same: url.fileURLToPath String .toString .trim
+@same: url.fileURLToPath String .toString
+trim 0: .trim
 @test: Boolean
 @buffer: Buffer.from
 decoded: atob zlib.gunzip zlib.inflate
