@@ -27,13 +27,13 @@ _MODES = ("new file mode ", "new mode ", "deleted file mode ")
 class _Section:
     """What the diff says about one file."""
 
-    __slots__ = ("added", "has_hunk", "is_deleted", "is_link", "is_new", "names", "whole")
+    __slots__ = ("added", "has_hunk", "is_context", "is_deleted", "is_link", "is_new", "names", "whole")
 
     def __init__(self) -> None:
         self.names: list[str] = []
         self.whole: list[tuple[str, str]] = []
         self.added: list[str] = []
-        self.has_hunk = self.is_new = self.is_deleted = self.is_link = False
+        self.has_hunk = self.is_context = self.is_new = self.is_deleted = self.is_link = False
 
 
 def analyse(text: str, command: Command, trace: Trace) -> None:
@@ -97,10 +97,11 @@ def _add_names(line: str, section: _Section) -> None:
     if line.startswith("diff"):
         section.names += [_unquoted(name) for name in _both_names(line.removeprefix("diff --git "))]
         return
+    section.is_context = section.is_context or line.startswith("***")
     rest = line[6 if line.startswith("Index:") else 4 :].strip(" ")
     name = _unquoted(rest.partition("\t")[0].rstrip(" "))
     if name == _NOTHING or name.startswith(_NOTHING + " "):
-        is_second = line.startswith("+++") or (line.startswith("---") and section.has_hunk)
+        is_second = line.startswith("+++") or (line.startswith("---") and section.is_context)
         section.is_deleted, section.is_new = is_second, not is_second
     elif name:
         # With no tab after the name, patch ends it at the first space and git does not.
@@ -143,7 +144,7 @@ def _record(section: _Section, level: int | None, cwd: str, trace: Trace) -> Non
         for path in _stripped(_unquoted(name), max((level or 1) - 1, 0)):
             trace.touch(kind, path, cwd, marks)
             done |= {path} if kind is not Kind.COPY or not section.has_hunk else set()
-    content = "".join(section.added)
+    content = "".join(section.added) or UNKNOWN  # only the lines of a plain unified hunk are gathered
     # After a rename the other names still count: git goes by the lines above, but patch goes by these.
     for path in dict.fromkeys(path for name in section.names for path in _stripped(name, level) if path not in done):
         if section.is_deleted:
