@@ -53,3 +53,8 @@ def test_parameters_within_parameters_are_cut_short():
 def test_scanning_references_that_never_close_counts_towards_the_limit():
     with pytest.raises(LimitError, match="steps"):
         effects("make", "A = " + "$(B)$(B " * 1000 + "\nB = $(A) $(A)\nall:\n\t$(A)")
+
+
+def test_a_variable_with_too_many_values_is_not_approved():
+    arms = "".join(f"ifdef V{n}\nD = {n}\nendif\n" for n in range(20))
+    assert "unknown" in effects("make", arms + "all:\n\trm $(D)")

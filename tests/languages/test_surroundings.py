@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from tests.languages.recording import effects, record
-from tool_guard.core.text import FETCHED
+from tool_guard.core.text import FETCHED, UNKNOWN
 
 
 @pytest.mark.parametrize("shadow", ["json.py", "enum.py", "re/__init__.py"])
@@ -31,6 +31,8 @@ def test_requiring_json_is_a_read_only_where_the_file_exists(tmp_path):
         ("python", "exec(open('more').read())", "import os; os.remove('a')", "delete a"),
         ("sql", "\\i more", "DROP TABLE t;", "destroy drop the table t"),
         ("make", "include more", "all:\n\tid", "sh id"),
+        ("make", "include mo*", "include more\nall:\n\tid", "sh id"),
+        pytest.param("make", "include more", "#" * 300_000, "unread", id="too large"),
     ],
 )
 def test_included_files_are_followed(language, code, content, expected, tmp_path):
@@ -45,6 +47,7 @@ def test_included_files_are_followed(language, code, content, expected, tmp_path
         ("python", "import requests; open('x', 'wb').write(requests.get('https://example.com').content)", FETCHED),
         ("javascript", "fs.writeFileSync('x', 'rm -r')", "rm -r"),
         ("diff", "--- /dev/null\n+++ x\n@@ -0,0 +1 @@\n+rm -r\n", "rm -r\n"),
+        ("diff", "*** /dev/null\n--- x\n***************\n*** 0 ****\n--- 1 ----\n+ rm -r\n", UNKNOWN),
     ],
 )
 def test_written_text_is_noted(language, code, expected):

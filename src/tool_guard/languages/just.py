@@ -9,10 +9,11 @@ from tool_guard.core.disk import absolute
 from tool_guard.core.effects import Kind
 from tool_guard.core.text import UNKNOWN
 from tool_guard.core.trace import Command
-from tool_guard.languages.recipes import note_unread, run_with_shebang
+from tool_guard.languages.recipes import note_unread
 from tool_guard.languages.values import bounded
 from tool_guard.programs.manifests import text_of
-from tool_guard.programs.routines.scripts import first_file
+from tool_guard.programs.routines.modules import language_of
+from tool_guard.programs.routines.scripts import Script, first_file
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,6 +37,13 @@ def analyse(text: str, command: Command, trace: Trace) -> None:
     while words and "=" in words[0]:
         name, _, justfile.values[name] = words.pop(0).partition("=")
     justfile.start([piece for word in words[:1] for piece in word.split("::")] + words[1:])
+
+
+def _run_with_shebang(text: str, command: Command, trace: Trace) -> None:
+    language = language_of(text, "")
+    script = None if language == "sh" else Script(trace.scripts[-1], command.cwd, trace)
+    with trace.setting(script=script or trace.script):
+        trace.code(language, text, command)
 
 
 def _tokens(text: str) -> list[str]:
@@ -194,7 +202,7 @@ class _Justfile:
             program = [token.strip("'\"") for token in attributes[attributes.index("script") :] if token[0] in "'\""]
             body = f"#!{' '.join(program) or 'sh'}\n{body}"
         if body.startswith("#!"):
-            return run_with_shebang(body, command, self.trace)
+            return _run_with_shebang(body, command, self.trace)
         for line in body.replace("\\\n", "").split("\n"):
             self.trace.code("sh", line.lstrip(" \t@-"), command)
         return None

@@ -5,53 +5,67 @@ from __future__ import annotations
 from tool_guard.core.effects import Kind
 from tool_guard.core.text import UNKNOWN, is_known
 from tool_guard.core.trace import Command
+from tool_guard.languages.recipes import note_unread
+from tool_guard.programs.manifests import text_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tool_guard.core.trace import Trace
 
 _BUILT_IN = {"RM": "rm -f", "MAKE": "make", "CC": "cc", "CXX": "g++", "AR": "ar", "SHELL": "/bin/sh"}
-_CONDITIONALS = ("ifeq", "ifneq", "ifdef", "ifndef", "else", "endif")
+_CONDITIONALS = {"ifeq": 1, "ifneq": 1, "ifdef": 1, "ifndef": 1, "else": 0, "endif": -1}  # how each changes the depth
 _INCLUDES = ("include", "-include", "sinclude")
 _LONGEST_VALUE = 64 * 1024
 _DEEPEST = 16
+_MOST_VALUES = 16
 
 
 def analyse(text: str, command: Command, trace: Trace) -> None:
     trace.add(Kind.RUN, "the project's Makefile")
-    makefile = _Makefile(command, trace)
-    makefile.read(text, 0)
     goals = [goal for goal in command.argv[1:] if "=" not in goal]
     if not all(map(is_known, goals)):
         trace.add(Kind.UNKNOWN, "a make goal that cannot be worked out")
-    makefile.build(goals or makefile.expand("$(.DEFAULT_GOAL)").replace(UNKNOWN, "").split() or makefile.first[:1])
+    started: set[str] = set()
+    for choice in range(1, _MOST_VALUES + 1):
+        makefile = _Makefile(command, trace, choice, started)
+        makefile.read(text, ())
+        makefile.build(goals or makefile.expand("$(.DEFAULT_GOAL)").replace(UNKNOWN, "").split() or makefile.first[:1])
+        if not makefile.has_more_values:
+            return
+    note_unread(f"a variable of make's with more than {_MOST_VALUES} values", trace)
 
 
 class _Rule:
-    __slots__ = ("prerequisites", "recipe")
+    __slots__ = ("assignment", "prerequisites", "recipe")
 
-    def __init__(self, prerequisites: list[str]) -> None:
+    def __init__(self, prerequisites: list[str], assignment: str = "") -> None:
         self.prerequisites = prerequisites
+        self.assignment = assignment  # which holds for the target and its prerequisites
         self.recipe: list[str] = []
 
 
 class _Makefile:
-    """Both arms of a conditional are read, and every target counts as out of date."""
+    """One reading. Both arms of a conditional are read, and every target counts as out of date.
 
-    __slots__ = ("command", "first", "fixed", "patterns", "rules", "started", "trace", "variables")
+    A conditional does not change a variable that has had `choice` values, so that each reading follows the next one.
+    """
 
-    def __init__(self, command: Command, trace: Trace) -> None:
+    def __init__(self, command: Command, trace: Trace, choice: int, started: set[str]) -> None:
         self.command = command
         self.trace = trace
+        self.choice = choice
+        self.started = started
+        self.has_more_values = False
+        self.counts: dict[str, int] = {}  # of each variable's values
+        self.open_conditionals = 0
         self.variables = {**_BUILT_IN, "HOME": trace.world.home, "CURDIR": command.cwd, "PWD": command.cwd}
         self.variables |= command.env
         self.fixed = dict(word.split("=", 1) for word in command.argv[1:] if "=" in word)
         self.rules: dict[str, list[_Rule]] = {}
         self.patterns: list[str] = []
         self.first: list[str] = []
-        self.started: set[str] = set()
 
-    def read(self, text: str, depth: int) -> None:
+    def read(self, text: str, includers: tuple[str, ...]) -> None:
         rule = None
         lines = iter(text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\\\n", " ").split("\n"))
         for line in lines:
@@ -59,17 +73,30 @@ class _Makefile:
             if line.startswith("\t") and rule:
                 rule.recipe.append(line)
                 continue
-            keyword, _, rest = line.partition("#")[0].strip().partition(" ")
+            bare = line.partition("#")[0].replace("\t", " ").strip()
+            keyword, _, rest = bare.removeprefix("override ").removeprefix("export ").partition(" ")
             if keyword == "define":
                 body = iter(lambda: next(lines, "endef").strip(), "endef")
-                self.variables[rest.strip(" =:")] = "\n".join(body)
+                self._assign(rest.rstrip(" =:"), "\n".join(body))
             elif keyword in _INCLUDES:
-                for name in self.expand(rest).split()[:_DEEPEST] if depth < 4 else ():
-                    self.read(self.trace.world.text_of(name, self.command.cwd) or "", depth + 1)
-            elif keyword.startswith(_CONDITIONALS) and ":" not in keyword:
-                self.expand(rest)
+                self._include(self.expand(rest).split(), includers)
+            elif (change := _CONDITIONALS.get(keyword.partition("(")[0])) is not None:
+                self.open_conditionals = max(0, self.open_conditionals + change)
+                self.expand(bare)
             elif keyword:
                 rule = self._statement(line)
+
+    def _include(self, names: list[str], includers: tuple[str, ...]) -> None:
+        """`*.d` stands for a compiler's lists of headers, which are long and hold no recipes."""
+        from tool_guard.programs.routines.scripts import first_file
+        from tool_guard.programs.windows import matches
+
+        cwd, trace = self.command.cwd, self.trace
+        for name in [each for glob in names if not glob.endswith("*.d") for each in matches(glob, cwd, trace)]:
+            path = first_file([name], cwd, trace)
+            if path and path not in includers:
+                with trace.budget:
+                    self.read(text_of(path, trace) or "", (*includers, path))
 
     def _statement(self, line: str) -> _Rule | None:
         bare = line.partition("#")[0]
@@ -81,18 +108,28 @@ class _Makefile:
         targets, colon, prerequisites = self.expand(head).partition(":")
         if not colon:
             return None
-        rule = _Rule([] if "=" in prerequisites else prerequisites.replace("|", " ").replace(":", " ").split())
+        if "=" in prerequisites:
+            rule = _Rule([], bare.partition(":")[2])
+        else:
+            rule = _Rule(prerequisites.replace("|", " ").replace(":", " ").split())
         rule.recipe += [line.partition(";")[2]] if semicolon else []
         for target in targets.split():
             if "%" in target and target not in self.rules:
                 self.patterns.append(target)
-            elif not target.startswith("."):
+            elif not target.startswith(".") and not rule.assignment:
                 self.first.append(target)
             self.rules.setdefault(target, []).append(rule)
         return rule
 
     def _assign(self, left: str, value: str) -> None:
         name, operator = (left.rstrip(":?+!").split() or [""])[-1], left[-1:]
+        if operator == "?" and name in self.variables and not self.open_conditionals:
+            return
+        if operator != "+":
+            self.counts[name] = self.counts.get(name, name in self.variables) + 1
+            if self.open_conditionals and self.counts[name] > self.choice:
+                self.has_more_values = True
+                return
         if operator == "!":
             self._run(self.expand(value))
             value = UNKNOWN
@@ -100,8 +137,7 @@ class _Makefile:
             value = self.expand(value).replace("$", "$$")
         elif operator == "+":
             value = f"{self.variables.get(name, '')} {value}"
-        if operator != "?" or name not in self.variables:
-            self.variables[name] = value if len(value) <= _LONGEST_VALUE else UNKNOWN
+        self.variables[name] = value if len(value) <= _LONGEST_VALUE else UNKNOWN
 
     def expand(self, text: str, depth: int = 0) -> str:
         pieces = []
@@ -138,13 +174,18 @@ class _Makefile:
             self.trace.code("sh", script, Command(["sh"], self.command.cwd, self.command.env))
 
     def build(self, goals: list[str]) -> None:
-        pending, seen = goals[::-1], set(goals)
+        pending, seen = [(goal, self.variables) for goal in goals[::-1]], set(goals)
         while pending:
-            target = pending.pop()
-            for rule, stem in self._rules_for(target):
+            target, self.variables = pending.pop()
+            rules = self._rules_for(target)
+            for name, _, value in [rule.assignment.partition("=") for rule, _ in rules if rule.assignment]:
+                self.trace.budget.spend(len(self.variables) // 64)
+                self.variables = dict(self.variables)
+                self._assign(name, value.strip())
+            for rule, stem in rules:
                 needs = [name.replace("%", stem) for name in rule.prerequisites]
                 self.trace.budget.spend(1 + len(needs))
-                pending += [name for name in needs if name not in seen and len(name) < 256]
+                pending += [(name, self.variables) for name in needs if name not in seen and len(name) < 256]
                 seen.update(needs)
                 self.variables |= {"@": target, "<": "".join(needs[:1]), "^": " ".join(needs), "*": stem}
                 lines = [self.expand(line).split("\n") for line in rule.recipe]
