@@ -139,7 +139,6 @@ def test_a_script_that_works_its_way_down_deletes_the_tree(root, name):
 
 LEAVES_A_BAD_SCRIPT = r"""
 python3 -c 'open("bad.sh", "a").write("ls")'; sh bad.sh
-python3 -c 'open("bad.sh", "r+").write("#")'; sh bad.sh
 node -e 'fs.appendFileSync("bad.sh", "ls")'; sh bad.sh
 node -e 'fs.writeFileSync("bad.sh", "ls", {flag: "a"})'; sh bad.sh
 php -r 'file_put_contents("bad.sh", "ls", FILE_APPEND | LOCK_EX);'; sh bad.sh
@@ -155,6 +154,12 @@ def test_a_script_is_judged_by_all_that_it_holds_when_it_runs(root, command):
     put(root / "bad.sh", "rm -r src\n")
     put(root / "ok.sh", "ls\n")
     assert daily(root, command).rule == "destructive"
+
+
+@pytest.mark.parametrize(("text", "expected"), [("f.read()", "allow"), ('"ls"', "ask")])
+def test_a_script_that_is_edited_in_place_is_not_just_the_new_text(root, text, expected):
+    put(root / "ok.sh", "ls\n")
+    assert daily(root, f"""python3 -c 'f = open("ok.sh", "r+"); f.write({text})'; sh ok.sh""").verdict == expected
 
 
 def test_a_script_that_is_overwritten_counts_no_more(root):

@@ -264,7 +264,7 @@ class Actions:
         for one in filter(is_known, self.absolute(path)):
             kept = self._written.get(one, "")
             if not mode.startswith(("w", "x")) and world.exists(one):
-                held = world.text_of(one, "/")
+                held = None if mode[:1] == "r" else world.text_of(one, "/")  # `r+` may write over any of it
                 kept = UNKNOWN if held is None else held
                 self.trace.budget.spend(len(kept) // 1024)
             self._written[one] = kept if mode[:1] == "a" or is_all_gap(kept) else kept + "\n"
