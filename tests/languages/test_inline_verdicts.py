@@ -187,3 +187,8 @@ def test_an_import_skips_only_what_a_module_does_as_a_script(root, name, expecte
 def test_a_program_gets_the_variables_that_exec_gives_it(root):
     code = 'import os; os.execve("/usr/bin/git", ["git", "diff"], {"GIT_EXTERNAL_DIFF": "rm -r src"})'
     assert daily(root, f"python3 -c '{code}'").verdict != "allow"
+
+
+def test_code_that_is_not_read_to_its_end_is_not_excused_by_a_shell_script(root):
+    put(root / "run.sh", "node -e '" + "(" * 100 + ")" * 100 + "'\n")
+    assert daily(root, "sh run.sh").verdict == "ask"

@@ -10,12 +10,12 @@ GENERAL = ["python", "javascript", "perl", "ruby", "php"]
 
 @pytest.mark.parametrize("language", GENERAL)
 def test_deep_nesting_is_not_proved(language):
-    assert effects(language, "(" * 10_000 + "1" + ")" * 10_000) & {"opaque", "run"}
+    assert effects(language, "(" * 10_000 + "1" + ")" * 10_000) & {"unread", "run"}
 
 
 @pytest.mark.parametrize("language", GENERAL)
-def test_code_past_the_size_limit_is_opaque(language):
-    assert effects(language, "1;" * MAX_SCRIPT) == {"opaque"}
+def test_code_past_the_size_limit_is_unread(language):
+    assert effects(language, "1;" * MAX_SCRIPT) == {"unread"}
 
 
 @pytest.mark.parametrize(
@@ -47,7 +47,7 @@ def test_a_megabyte_of_sed_or_sql_is_read_to_the_end():
 
 
 def test_parameters_within_parameters_are_cut_short():
-    assert "opaque" in effects("javascript", "function f(a, " * 30 + ") {} f(1); f(2)" * 30)
+    assert "unread" in effects("javascript", "function f(a, " * 30 + ") {} f(1); f(2)" * 30)
 
 
 def test_scanning_references_that_never_close_counts_towards_the_limit():

@@ -102,12 +102,13 @@ class Actions:
         module.has_mocks = bool(importer and importer.has_mocks)
         return module
 
-    def give_up(self, phrase: str, kind: Kind = Kind.OPAQUE) -> None:
+    def give_up(self, phrase: str, kind: Kind = Kind.UNREAD) -> None:
         """Some of the code was not followed. Unlike a value that cannot be worked out, no script is excused that."""
         if self.script is None:
-            self.add(kind, phrase)
+            with self.trace.setting(excused=()):
+                self.add(kind, phrase)
         elif self.is_new(kind, phrase, self.script):
-            self.script.give_up(phrase, Kind.UNREAD if kind is Kind.OPAQUE else kind)
+            self.script.give_up(phrase, kind)
 
     def note_malformed(self, text: str) -> None:
         self.proved = False
