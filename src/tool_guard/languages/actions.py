@@ -54,8 +54,16 @@ _PRINTERS = word_set(
     """print pprint pp p puts say echo printf print_r var_dump var_export log info debug warn warning error dir table
     write writelines dump die exit raise"""
 )
+_SQL_CHANGES = word_set("insert update delete drop truncate alter create with attach copy")
 _OPENED = {"r": (Mark.EDIT,), "a": (Mark.APPEND,)}
 _READING_METHODS = ("GET", "HEAD", "OPTIONS")
+
+
+def may_change_data(text: str) -> bool:
+    """Whether text that is given to some `execute` or `query` holds an SQL statement that writes."""
+    lines = [line for line in text.lower().split("\n") if not line.lstrip().startswith("--")]
+    statements = [each.split(None, 1) for each in "\n".join(lines).replace("*/", ";").split(";")]
+    return any(words[1:] and words[0] in _SQL_CHANGES for words in statements)
 
 
 class Actions:

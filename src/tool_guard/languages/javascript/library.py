@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tool_guard.core.effects import Kind
 from tool_guard.core.text import BELOW, FETCHED, UNKNOWN, is_known, word_set
-from tool_guard.languages.actions import FRESH_NAME
+from tool_guard.languages.actions import FRESH_NAME, may_change_data
 from tool_guard.languages.generic.walker import OWN_FUNCTION
 from tool_guard.languages.javascript.syntax import Syntax
 from tool_guard.languages.values import ENTRY, Ref, choices, either, element, first, gap, joined, joined_path, texts
@@ -22,7 +22,6 @@ _ON_EVERY_MATCH = {
 }
 _PLAIN_START = word_set("cwd input encoding stdio timeout maxBuffer shell")
 _USUAL_KEYS = ("force", "recursive", "withFileTypes")
-_SQL_STARTS = ("insert ", "update ", "delete ", "drop ", "truncate ", "alter ", "create ", "with ")
 
 
 def _options(arguments: list[Value]) -> dict[str, Value]:
@@ -162,9 +161,8 @@ class Library(Syntax):
                 Kind.DESTROY, f"{_ON_EVERY_MATCH[method]} {target}", "give a filter that picks what you mean"
             )
         elif method in _QUERIES:
-            for text in texts(first(arguments)):
-                if text.lstrip().lower().startswith(_SQL_STARTS):
-                    self.actions.nested("sql", text)
+            for text in filter(may_change_data, texts(first(arguments))):
+                self.actions.nested("sql", text)
         return super().undescribed(callee, arguments)
 
     def is_unconditional(self, method: str, arguments: list[Value]) -> bool:

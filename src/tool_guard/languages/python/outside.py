@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tool_guard.core.effects import Kind
 from tool_guard.core.text import FETCHED, NAME_LETTERS, UNKNOWN, gap_of, is_known
-from tool_guard.languages.actions import FRESH_NAME
+from tool_guard.languages.actions import FRESH_NAME, may_change_data
 from tool_guard.languages.python import names
 from tool_guard.languages.scanning import skip
 from tool_guard.languages.values import Ref, choices, either, gap, item, joined, texts
@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 
 _BODIES = ("data", "json", "files", "content", "body", "fields")
 _IN_MEMORY = ":memory:"
-_SQL_STARTS = ("select", "insert", "update", "delete", "drop", "truncate", "alter", "create", "with", "attach", "copy")
 
 
 def descriptor(call: Application) -> Value:
@@ -234,7 +233,7 @@ def query(call: Application) -> Value:
         statement = call.actions.trace.world.text(text)
         if is_scratch and not any(word in statement.lower() for word in ("attach", "into '", "copy", "read_", "file")):
             continue
-        if places != [UNKNOWN] or statement.lstrip().lower().startswith(_SQL_STARTS):
+        if places != [UNKNOWN] or may_change_data(statement) or statement.lstrip().lower().startswith("select"):
             call.actions.nested("sql", statement)
     return Ref("database", call.arguments[0] if call.arguments else UNKNOWN)
 
