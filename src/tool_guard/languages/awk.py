@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tool_guard.core.effects import Kind
+from tool_guard.core.effects import Kind, Mark
 from tool_guard.core.text import NAME_LETTERS, UNKNOWN, is_known
 from tool_guard.core.trace import Command
 from tool_guard.languages.scanning import line_end, regex_end, skip, unescaped
@@ -52,10 +52,12 @@ def _record(kind: str, target: str, stdin: str, command: Command, trace: Trace) 
     trace.budget.spend()
     if kind == "shell":
         trace.code("sh", target, Command(["sh"], command.cwd, command.env, stdin or command.stdin))
-    elif kind not in ("read", "write"):
+    elif kind not in ("read", "write", "append"):
         trace.add(Kind(kind), target)
     elif target.startswith("/inet"):  # gawk's /inet/protocol/port/host/port
         trace.add(Kind.SEND, [*target.split("/"), UNKNOWN, UNKNOWN, UNKNOWN][4] if is_known(target) else UNKNOWN)
+    elif target != "-" and kind == "append":
+        trace.touch(Kind.WRITE, target, command.cwd, (Mark.APPEND,))
     elif target != "-":
         trace.touch(Kind(kind), target, command.cwd)
 
@@ -153,7 +155,7 @@ class _Program:
             elif token == "<" and depth in getlines:
                 yield from self._each("read", at + 1, 1)
             elif token in (">", ">>") and printing and printing[1] == depth:
-                yield from self._each("write", at + 1, 1)
+                yield from self._each("write" if token == ">" else "append", at + 1, 1)
             elif token in ("|", "|&"):
                 if tokens[at + 1] == "getline":
                     yield from self._each("shell", at - 1, -1)
