@@ -190,7 +190,7 @@ class Actions:
         self.trace.printed.append(self.environment.whole())
 
     def hand_over(self, function: str, arguments: Sequence[Value]) -> None:
-        """Note the secrets given to a function that the tables say no more of."""
+        """Note the secrets given to a function that prints them, or to an error that would."""
         text = gap(*arguments)
         if len(text) > 1 and function.rpartition(".")[2] in _PRINTERS:
             self.trace.printed.append(text)

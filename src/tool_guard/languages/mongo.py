@@ -19,8 +19,8 @@ _READS = word_set("""
 find findOne count countDocuments estimatedDocumentCount distinct aggregate explain stats getIndexes getCollection
 getCollectionNames getCollectionInfos getSiblingDB getName getMongo getDBNames getUsers getRoles version serverStatus
 hostInfo currentOp hello isMaster status conf limit skip sort pretty toArray forEach map hasNext next size dataSize
+ping listDatabases listCollections dbStats collStats buildInfo
 """)
-_READING_COMMANDS = word_set("ping listDatabases listCollections serverStatus dbStats collStats buildInfo hello")
 _ROOTS = ("db", "rs", "sh")
 
 
@@ -54,7 +54,7 @@ class _Shell(Library):
         if method in ("runCommand", "adminCommand") and arguments and isinstance(arguments[0], dict | str):
             method = arguments[0] if isinstance(arguments[0], str) else next(iter(arguments[0]), "")
             callee = Ref(f"db.{method}")
-        if method not in _READS and method not in _READING_COMMANDS:
+        if method not in _READS:
             self.actions.add(Kind.CHANGE, f"the database ({method})")
             super().undescribed(callee, arguments)
         return Ref(callee.name + "()")

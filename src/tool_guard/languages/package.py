@@ -1,4 +1,4 @@
-"""A script of package.json. `command.argv` is the manager or the file, the script's name, and further arguments."""
+"""A script of package.json. `command.argv` is the file, the script's name, and further arguments."""
 
 from __future__ import annotations
 
@@ -13,16 +13,16 @@ if TYPE_CHECKING:
 
 
 def analyse(text: str, command: Command, trace: Trace) -> None:
-    name = command.argv[1] if len(command.argv) > 1 else ""
+    path, name, *arguments = command.argv
     trace.add(Kind.RUN, f"the package script {name}")
     package = parse_json(text)
     if package is None:
         trace.add(Kind.UNKNOWN, "a package.json that cannot be read")
-    folder = absolute(command.argv[0], command.cwd).rpartition("/")[0]
+    folder = absolute(path, command.cwd).rpartition("/")[0]
     scripts = table(package, "scripts")
     for step in (f"pre{name}", name, f"post{name}"):
         script = scripts.get(step)
         if isinstance(script, str):
-            extra = command.argv[2:] if step == name else ()
+            extra = arguments if step == name else []
             line = f'{script} "$@"' if extra else script
             trace.code("sh", line, Command(["sh", *extra], folder, command.env, command.stdin))

@@ -19,7 +19,7 @@ def analyse(text: str, command: Command, trace: Trace) -> None:
     if _hides_behind_encoding(text):
         actions.give_up("Python code in an encoding that changes its meaning")
     program = Program(actions, text)
-    # A file is the project's code whatever it holds, so that there is no use in proving it read-only.
+    # A file that the call writes and runs counts as `run` whatever it holds, so it need not be proved read-only.
     if command.argv and command.argv[0].endswith(".py") and not actions.script:
         from tool_guard.languages.python.vocabulary import may_have_effects
 

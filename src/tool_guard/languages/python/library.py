@@ -12,6 +12,8 @@ from tool_guard.languages.values import (
     Ref,
     bounded,
     either,
+    element,
+    first,
     gap,
     item,
     joined,
@@ -37,7 +39,7 @@ _EXACT = word_set("os glob pathlib sys shlex base64 file textwrap binascii zlib 
 def call_library(walk: Expressions, callee: Ref, arguments: list[Value], keywords: dict[str, Value]) -> Value:
     name, actions = callee.name, walk.actions
     if name.startswith("pathlib.Path.") and name not in CALLS:  # `Path.unlink(p)`
-        method = Ref(name.removeprefix("pathlib.Path"), arguments[0] if arguments else UNKNOWN)
+        method = Ref(name.removeprefix("pathlib.Path"), first(arguments))
         return call_method(walk, method, arguments[1:], keywords)
     actions.hand_over(name, [*arguments, *keywords.values()] if name == "print" else arguments)
     meaning = CALLS.get(name)
@@ -85,18 +87,18 @@ def _on_text(owner: Value, name: str, arguments: list[Value]) -> Value:
 
 
 def _on_collection(owner: list[Value] | dict[str, Value], name: str, arguments: list[Value]) -> Value:
-    first = arguments[0] if arguments else None
+    given = arguments[0] if arguments else None
     if isinstance(owner, list):
         if name in ("append", "add", "extend", "update"):
-            names.extend(owner, first if name in ("extend", "update") else [first])
+            names.extend(owner, given if name in ("extend", "update") else [given])
         elif name in _REORDERING:
             shuffle(owner, *arguments[1:])
         return list(owner) if name == "copy" else either([item(owner, None), UNKNOWN])
     if name in ("update", "setdefault"):
         put(owner, UNKNOWN, either([item(arguments[-1], None) if arguments else None, UNKNOWN]))
-    keys = either([key for key, _ in zip(owner, range(MAX_CHOICES + 1), strict=False)])
+    keys = element(owner)
     views = {"keys": [keys], "values": [item(owner, None)], "items": [[keys, item(owner, None)]], "copy": owner}
-    return views[name] if name in views else either([item(owner, first), *arguments[1:]])
+    return views[name] if name in views else either([item(owner, given), *arguments[1:]])
 
 
 class Application:
@@ -157,7 +159,7 @@ class Application:
     def counted(self) -> Value:
         return [[UNKNOWN, self.walk.each(self.get(0, "iterable"))]]
 
-    def first(self) -> Value:
+    def next_item(self) -> Value:
         return either([self.walk.each(self.get(0, "")), *self.arguments[1:]])
 
     def kind(self) -> Value:

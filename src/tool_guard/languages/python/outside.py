@@ -7,7 +7,7 @@ from tool_guard.core.text import FETCHED, NAME_LETTERS, UNKNOWN, gap_of, is_know
 from tool_guard.languages.actions import FRESH_NAME, may_change_data
 from tool_guard.languages.python import names
 from tool_guard.languages.scanning import skip
-from tool_guard.languages.values import Ref, choices, either, gap, item, joined, texts
+from tool_guard.languages.values import Ref, choices, either, first, gap, item, joined, texts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -235,7 +235,7 @@ def query(call: Application) -> Value:
             continue
         if places != [UNKNOWN] or may_change_data(statement) or statement.lstrip().lower().startswith("select"):
             call.actions.nested("sql", statement)
-    return Ref("database", call.arguments[0] if call.arguments else UNKNOWN)
+    return Ref("database", first(call.arguments))
 
 
 def wipe(call: Application) -> Value:

@@ -95,7 +95,7 @@ fetch host: socket.gethostbyname socket.getaddrinfo
 @collection: list tuple
 @reordered: set sorted reversed iter frozenset
 @counted: enumerate
-@first: next
+@next_item: next
 full_path path: os.path.abspath .absolute
 real_path path: os.path.realpath .resolve
 normal_path path: os.path.normpath

@@ -7,9 +7,9 @@ from tool_guard.languages.python.tables import ALIASES, CALLS, REACHED_MODULES, 
 
 # These only work out values, which matter where another call takes them.
 _WITHOUT_EFFECT = word_set(
-    """@path @same @collection @reordered @counted @first full_path normal_path expand_user parent base_name @sibling
-    @place @variable @split @letter @kind @printed @content @written @partial @thread @option
-    @options @dedent decoded"""
+    """@path @same @collection @reordered @counted @next_item full_path normal_path expand_user parent base_name
+    @sibling @place @variable @split @letter @kind @printed @content @written @partial @thread
+    @option @options @dedent decoded"""
 )
 _NO_WAY_IN = ("pathlib", "os.environ", "os.getenv")  # the first words of their aliases tell nothing
 _WORD_BREAKS = bytes([code if chr(code).isalnum() or code == ord("_") else ord(" ") for code in range(256)])
