@@ -110,6 +110,11 @@ class Actions:
         module.has_mocks = bool(importer and importer.has_mocks)
         return module
 
+    def require(self, condition: object) -> None:
+        """The code is proved harmless only if this holds."""
+        if not condition:
+            self.proved = False
+
     def give_up(self, phrase: str, kind: Kind = Kind.UNREAD) -> None:
         """Some of the code was not followed. Unlike a value that cannot be worked out, no script is excused that."""
         if self.script is None:

@@ -25,6 +25,7 @@ class Source:
 
     def __init__(self, command: Command, trace: Trace) -> None:
         self.actions = Actions(self.LANGUAGE, command, trace)
+        self.require = self.actions.require
         self.imports: dict[str, None] = {}  # the project's files that the code loads
         self.calls: dict[str, list[list[Value]]] = {}  # the arguments that it gives to functions that it does not know
         self.importer: Source | None = None
@@ -32,11 +33,6 @@ class Source:
 
     def follow(self, text: str) -> None:
         raise NotImplementedError
-
-    def require(self, condition: object) -> None:
-        """The code is proved harmless only if this holds."""
-        if not condition:
-            self.actions.proved = False
 
     @classmethod
     def analyse(cls, text: str, command: Command, trace: Trace) -> None:

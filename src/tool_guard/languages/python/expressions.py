@@ -200,8 +200,7 @@ class Expressions:
 
     def runs_later(self, touches: int) -> None:
         """Code that was just visited runs at some other time, so that what it seemed to touch is not certain."""
-        if self.touches != touches:
-            self.actions.proved = False
+        self.actions.require(self.touches == touches)
 
     def escape(self, value: Value) -> None:
         """The value goes where we cannot follow it, so whatever can be called may be, with any arguments."""
@@ -210,8 +209,7 @@ class Expressions:
                 one.escaped = one.escaped or self.module is None  # a module's decorators only register its functions
             elif type(one) is Ref and one.name not in ("file", "sys.stdout", "sys.stderr", "sys.stdin"):
                 is_pure, is_described = names.is_pure(one.name), names.is_described(one.name)
-                if not is_pure or (is_described and one.name[0] == "."):
-                    self.actions.proved = False
+                self.actions.require(is_pure and not (is_described and one.name[0] == "."))
                 if is_described and one.name not in PURE and one.name not in names.ONLY_WHEN_CALLED:
                     self.call(one, [], {})
 

@@ -44,8 +44,7 @@ def call_library(walk: Expressions, callee: Ref, arguments: list[Value], keyword
     actions.hand_over(name, [*arguments, *keywords.values()] if name == "print" else arguments)
     meaning = CALLS.get(name)
     if meaning:
-        if "." in name[1:] and name.partition(".")[0] not in _EXACT:
-            actions.proved = False
+        actions.require("." not in name[1:] or name.partition(".")[0] in _EXACT)
         return Application(walk, callee, arguments, keywords).perform(meaning)
     if names.is_pure(name):
         return UNKNOWN if name in _TESTS else gap(callee, *arguments, *keywords.values())

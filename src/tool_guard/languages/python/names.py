@@ -94,8 +94,7 @@ def attribute(owner: Value, name: str, actions: Actions) -> Value:
         return module(name.lstrip("_"))
     if type(owner) is Ref and owner.name[0] != ".":
         return _member(owner, name, actions)
-    if name not in PURE_ATTRIBUTES and not (name in MUTATING and isinstance(owner, list | dict)):
-        actions.proved = False
+    actions.require(name in PURE_ATTRIBUTES or (name in MUTATING and isinstance(owner, list | dict)))
     if name in ("parent", "name") and isinstance(owner, str):
         # A temporary file is its own path here, and its `name` is all of that path.
         is_temporary = name == "name" and owner.endswith(FRESH_NAME)
@@ -121,8 +120,7 @@ def _member(owner: Ref, name: str, actions: Actions) -> Value:
         return owner.subject
     if full.startswith("tool_guard"):
         note_use(full, actions)
-    if name.startswith("_") and not is_pure(full):
-        actions.proved = False
+    actions.require(not name.startswith("_") or is_pure(full))
     return Ref(full, owner.subject)
 
 
@@ -139,7 +137,7 @@ def subscript(owner: Value, key: Value, actions: Actions) -> Value:
     if owner.name == "sys.modules" or owner.name in REACHED_MODULES:
         actions.proved = False
         return by_name(None if owner.name == "sys.modules" else owner, key, actions)
-    actions.proved = actions.proved and is_pure(owner.name)
+    actions.require(is_pure(owner.name))
     return gap(owner)
 
 

@@ -121,7 +121,7 @@ def replace_process(call: Application) -> Value:
     if "file_actions" in call.keywords:
         call.actions.add(Kind.UNKNOWN, f"the files that {call.name} opens for a program")
     options = {"env": arguments[-1]} if call.name.endswith("e") or "posix" in call.name else {}
-    call.actions.proved = call.actions.proved and not options
+    call.actions.require(not options)
     return call.actions.start([arguments[0], *rest], options, False)
 
 

@@ -43,8 +43,8 @@ class Program(Expressions):
                 touches = self.touches
                 self.enter(function, None, {})
                 self.runs_later(touches)
-        if self.imported:
-            self.actions.proved = self.actions.proved and not names.is_shadowed(self.actions)
+        if self.imported and self.actions.proved:
+            self.actions.require(not names.is_shadowed(self.actions))
 
     def run_module(self, module: Script, variables: dict[str, Value]) -> None:
         outer = self.scope, self.module, self.changes
@@ -89,8 +89,7 @@ class Program(Expressions):
 
     def load(self, name: str) -> Ref:
         self.imported = self.imported or name not in names.PRELOADED
-        if name not in names.HARMLESS_IMPORTS:
-            self.actions.proved = False
+        self.actions.require(name in names.HARMLESS_IMPORTS)
         names.note_use(name, self.actions)
         if name not in names.PRELOADED:
             self.modules.load(name)
@@ -312,7 +311,7 @@ class Program(Expressions):
     def _ImportFrom(self, node: Node) -> None:
         source = self.modules.full_name(node.module or "", node.level) if node.level else node.module
         module = self.load(source)
-        self.actions.proved = self.actions.proved and not node.level
+        self.actions.require(not node.level)
         for alias in node.names:
             if source not in names.HARMLESS_IMPORTS:
                 self.modules.load(f"{source}.{alias.name}")
@@ -327,7 +326,7 @@ class Program(Expressions):
         function = self.define(node)
         for decorator in node.decorator_list:
             self.call(self.visit(decorator), [function], {})
-        self.actions.proved = self.actions.proved and not node.decorator_list
+        self.actions.require(not node.decorator_list)
         self.assign(self.scope.home_of(node.name), node.name, function)
 
     _AsyncFunctionDef = _FunctionDef
@@ -372,5 +371,5 @@ class Program(Expressions):
             scope = scope.parent
         variables = scope.home_of(node.target.id)
         self.assign(variables, node.target.id, either([variables.get(node.target.id), value]))
-        self.actions.proved = self.actions.proved and scope is self.scope
+        self.actions.require(scope is self.scope)
         return value
