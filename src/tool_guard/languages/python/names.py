@@ -94,8 +94,7 @@ def attribute(owner: Value, name: str, actions: Actions) -> Value:
         return module(name.lstrip("_"))
     if type(owner) is Ref and owner.name[0] != ".":
         return _member(owner, name, actions)
-    if name not in PURE_ATTRIBUTES and not (name in MUTATING and isinstance(owner, list | dict)):
-        actions.proved = False
+    actions.require(name in PURE_ATTRIBUTES or (name in MUTATING and isinstance(owner, list | dict)))
     if name in ("parent", "name") and isinstance(owner, str):
         # A temporary file is its own path here, and its `name` is all of that path.
         is_temporary = name == "name" and owner.endswith(FRESH_NAME)
@@ -121,8 +120,7 @@ def _member(owner: Ref, name: str, actions: Actions) -> Value:
         return owner.subject
     if full.startswith("tool_guard"):
         note_use(full, actions)
-    if name.startswith("_") and not is_pure(full):
-        actions.proved = False
+    actions.require(not name.startswith("_") or is_pure(full))
     return Ref(full, owner.subject)
 
 
@@ -139,7 +137,7 @@ def subscript(owner: Value, key: Value, actions: Actions) -> Value:
     if owner.name == "sys.modules" or owner.name in REACHED_MODULES:
         actions.proved = False
         return by_name(None if owner.name == "sys.modules" else owner, key, actions)
-    actions.proved = actions.proved and is_pure(owner.name)
+    actions.require(is_pure(owner.name))
     return gap(owner)
 
 
@@ -178,18 +176,6 @@ def extend(items: list[Value], more: Value) -> list[Value]:
 def unpacked(value: Value) -> dict[str, Value]:
     """What `**value` adds."""
     return value if isinstance(value, dict) and len(value) <= MAX_CHOICES else {UNKNOWN: gap(value)}
-
-
-def shuffle(items: list[Value], *added: Value) -> None:
-    """After a change that is not worked out, any item may stand anywhere."""
-    anything = either([*added, item(items, None)]) if items else either(added)
-    items[:] = [anything] * min(len(items) + 1, 3)
-
-
-def put(entries: dict[str, Value], key: Value, value: Value) -> None:
-    for name in texts(key):
-        for slot in [name] if is_known(name) else [*islice(entries, MAX_CHOICES), UNKNOWN]:
-            entries[slot] = either([entries[slot], value]) if slot in entries else value
 
 
 def filled(template: str, sign: str, values: Sequence[Value], keywords: dict[str, Value] | None = None) -> Value:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from tool_guard.core.effects import Kind
 from tool_guard.core.text import FETCHED, NAME_LETTERS, UNKNOWN, gap_of, is_known
-from tool_guard.languages.actions import FRESH_NAME
+from tool_guard.languages.actions import FRESH_NAME, may_change_data
 from tool_guard.languages.python import names
 from tool_guard.languages.scanning import skip
-from tool_guard.languages.values import Ref, choices, either, gap, item, joined, texts
+from tool_guard.languages.values import Ref, choices, either, first, gap, item, joined, texts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 
 _BODIES = ("data", "json", "files", "content", "body", "fields")
 _IN_MEMORY = ":memory:"
-_SQL_STARTS = ("select", "insert", "update", "delete", "drop", "truncate", "alter", "create", "with", "attach", "copy")
 
 
 def descriptor(call: Application) -> Value:
@@ -67,6 +66,12 @@ def expand_variables(call: Application) -> Value:
     return either(found)
 
 
+def dedent(call: Application) -> Value:
+    import textwrap
+
+    return either(map(textwrap.dedent, texts(call.get(0, "text"))))
+
+
 def split(call: Application) -> Value:
     import shlex
 
@@ -113,7 +118,11 @@ def replace_process(call: Application) -> Value:
     else:
         rest = names.extend([], arguments[1] if len(arguments) > 1 else UNKNOWN)
         rest = rest if rest == [UNKNOWN] else rest[1:]
-    return call.actions.start([arguments[0], *rest], {}, False)
+    if "file_actions" in call.keywords:
+        call.actions.add(Kind.UNKNOWN, f"the files that {call.name} opens for a program")
+    options = {"env": arguments[-1]} if call.name.endswith("e") or "posix" in call.name else {}
+    call.actions.require(not options)
+    return call.actions.start([arguments[0], *rest], options, False)
 
 
 def evaluate(call: Application) -> Value:
@@ -224,9 +233,9 @@ def query(call: Application) -> Value:
         statement = call.actions.trace.world.text(text)
         if is_scratch and not any(word in statement.lower() for word in ("attach", "into '", "copy", "read_", "file")):
             continue
-        if places != [UNKNOWN] or statement.lstrip().lower().startswith(_SQL_STARTS):
+        if places != [UNKNOWN] or may_change_data(statement) or statement.lstrip().lower().startswith("select"):
             call.actions.nested("sql", statement)
-    return Ref("database", call.arguments[0] if call.arguments else UNKNOWN)
+    return Ref("database", first(call.arguments))
 
 
 def wipe(call: Application) -> Value:
