@@ -225,6 +225,16 @@ def test_an_entry_run_by_another_host_is_judged_in_that_host_s_terms(project):
         ("settings.json", json.dumps({"hooks": {"PreToolUse": [{"hooks": [OURS | {"async": True}]}]}}), "block"),
         ("skills/tool-guard/SKILL.md", "---\ndisable-model-invocation: true\n---\n", "defer"),
         ("skills/tool-guard/SKILL.md", "---\nname: tool-guard\n---\n", "block"),
+        ("skills/tool-guard/SKILL.md", "", "block"),
+        ("skills/tool-guard/SKILL.md", "---\n# disable-model-invocation: true\n---\n", "block"),
+        ("skills/tool-guard/SKILL.md", "---\nname: tool-guard\n---\ndisable-model-invocation: true\n", "block"),
+        ("settings.local.json", "{ broken", "defer"),
+        pytest.param("skills/tool-guard/SKILL.md", " " * 9_000_000, "block", id="a large skill"),
+        pytest.param("settings.local.json", '{"disableAllHooks": true}' + " " * 9_000_000, "block", id="large"),
+        pytest.param("settings.local.json", f'{{"disableAllHooks": true, "n": {"1" * 5000}}}', "block", id="digits"),
+        pytest.param(
+            "settings.local.json", f'{{"disableAllHooks": true, "n": {"[" * 50_000}{"]" * 50_000}}}', "block", id="deep"
+        ),
     ],
 )
 def test_settings_cannot_switch_the_hook_off_mid_conversation(chat, project, name, content, verdict):

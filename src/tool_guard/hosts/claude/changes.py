@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from typing import Any
 
 _MAX_SETTINGS = 8 * 1024 * 1024
-TYPED_ONLY = "disable-model-invocation: true"
 
 
 def user_folder() -> str:
@@ -29,7 +28,7 @@ def settings_files(project: str) -> list[str]:
 
 def wiring(project: str) -> dict[str, str]:
     """Each settings file that holds the hook, with a checksum of what it says of it."""
-    found = {os.path.realpath(path): _ours(_settings(path)) for path in settings_files(project)}
+    found = {os.path.realpath(path): _ours(_settings(path) or {}) for path in settings_files(project)}
     return {path: checksum(ours) for path, ours in found.items() if ours}
 
 
@@ -38,9 +37,11 @@ def switches_off(path: str, before: Mapping[str, str]) -> str:
     from tool_guard.hosts.claude.switches import hookless_modes, wrong_values  # slow, and each start loads this
 
     if path.endswith("/tool-guard/SKILL.md"):
-        is_safe = TYPED_ONLY in (Disk().text(path, _MAX_SETTINGS) or TYPED_ONLY)
+        is_safe = not os.path.exists(path) or is_typed_only(Disk().text(path, _MAX_SETTINGS) or "")
         return "" if is_safe else "lets the model issue /tool-guard commands"
     settings = _settings(path)
+    if settings is None:
+        return "holds too much to be checked"
     if settings.get("disableAllHooks") or settings.get("allowManagedHooksOnly") or hookless_modes(settings.get("env")):
         return "switches hooks off"
     if not all(our_plugins(settings).values()):
@@ -51,13 +52,23 @@ def switches_off(path: str, before: Mapping[str, str]) -> str:
     return "drops or alters the guard's hook" if earlier and earlier != checksum(_ours(settings)) else ""
 
 
-def _settings(path: str) -> dict[str, Any]:
+def is_typed_only(skill: str) -> bool:
+    """Whether a skill's header keeps the model from invoking it."""
+    header = skill.removeprefix("\ufeff").partition("\n---")[0]
+    stated = [line.rstrip() for line in header.split("\n") if "disable-model-invocation" in line]
+    return header.startswith("---") and stated == ["disable-model-invocation: true"]
+
+
+def _settings(path: str) -> dict[str, Any] | None:
+    """Empty for a file that the host cannot read either. None for one that is past our limits, but not past its."""
     import json  # lenient where the host is: a repeated key is no fault
 
     try:
         settings = json.loads((Disk().text(path, _MAX_SETTINGS) or "").removeprefix("\ufeff"))
-    except (ValueError, RecursionError):
-        return {}
+    except json.JSONDecodeError:
+        return None if Disk().size(path) > _MAX_SETTINGS else {}
+    except (ValueError, RecursionError):  # a very long number, or deep nesting
+        return None
     return settings if isinstance(settings, dict) else {}
 
 

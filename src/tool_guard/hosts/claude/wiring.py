@@ -8,7 +8,7 @@ from typing import Any
 from tool_guard.core.system import WINDOWS, native
 from tool_guard.guard import Guard
 from tool_guard.hosts.claude import shell_settings, switches
-from tool_guard.hosts.claude.changes import TYPED_ONLY, our_plugins
+from tool_guard.hosts.claude.changes import is_typed_only, our_plugins
 from tool_guard.hosts.claude.permissions import import_permissions
 from tool_guard.hosts.claude.sandbox import SANDBOX
 from tool_guard.wiring import WiringError
@@ -96,7 +96,7 @@ class Claude(TableWiring):
             settings = self.read(project)
             if self.gate_commands(settings):
                 yield from switches.invalid_values(settings)
-                if TYPED_ONLY not in read_text(self._skill_file(project)):
+                if not is_typed_only(read_text(self._skill_file(project))):
                     yield Problem(f"{self._skill_file(project)} is missing or was edited", reinstall(project))
 
     def _layers(self, root: Path) -> list[Settings]:
