@@ -110,8 +110,17 @@ def test_denying_bash_denies_its_other_ways_to_run_code(tool, send, project):
     assert send(tool, {}) == "deny"
 
 
-def test_an_mcp_tool_gets_its_servers_whole_name(send, project):
-    write_policy(project, tools={"deny": ["mcp__My_long_server_name__drop_table"]})
+@pytest.mark.parametrize("tool", ["drop_table", "tables__purge"])
+@pytest.mark.parametrize(
+    "servers",
+    [
+        '{"servers": {"My_long_server_name": {}}}',
+        '{\n  // ours\n  "servers": {"My_long_server_name": {"url": "http://localhost/,}",}, /* more */},\n}',
+        '{"inputs": [], "inputs": [], "servers": {"My_long_server_name": {}}}',
+    ],
+)
+def test_an_mcp_tool_gets_its_servers_whole_name(servers, tool, send, project):
+    write_policy(project, tools={"deny": [f"mcp__My_long_server_name__{tool}"]})
     (project / ".vscode").mkdir()
-    (project / ".vscode/mcp.json").write_text('{"servers": {"My_long_server_name": {}}}')
-    assert send("mcp_my_long_serve_drop_table", {}) == "deny"
+    (project / ".vscode/mcp.json").write_text(servers)
+    assert send(f"mcp_my_long_serve_{tool}", {}) == "deny"

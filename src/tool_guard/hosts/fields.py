@@ -11,7 +11,7 @@ from tool_guard.tools import common_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Callable, Iterable
     from typing import Any
 
     from tool_guard.core.calls import Call
@@ -24,28 +24,40 @@ def mcp_name(server: str, tool: str) -> str:
     return f"mcp__{server}__{tool}"
 
 
-def settings_at(path: str, key: str) -> dict[str, Any]:
+def settings_at(path: str, key: str, parse: Callable[[bytes], Any] = loads) -> dict[str, Any]:
     """The object under a key of a host's JSON file. It is empty for a file that cannot be read."""
     try:
-        found = loads((Disk().text(path, _MAX_CONFIG) or "").removeprefix("\ufeff").encode())[key]
-    except (ValueError, LookupError, TypeError):
+        found = parse((Disk().text(path, _MAX_CONFIG) or "{}").removeprefix("\ufeff").encode())[key]
+    except (ValueError, LookupError, TypeError, RecursionError):
         return {}
     return found if isinstance(found, dict) else {}
 
 
 def mcp_servers(path: str, key: str = "mcpServers") -> dict[str, dict[str, Any]]:
     """The servers in a host's MCP settings, by name."""
-    return {name: server for name, server in settings_at(path, key).items() if isinstance(server, dict)}
+    return {name: server for name, server in settings_at(path, key, _loosely).items() if isinstance(server, dict)}
+
+
+def _loosely(content: bytes) -> Any:
+    try:
+        return loads(content)
+    except ValueError:
+        from tool_guard.wiring.jsonedit import parse_loosely  # slow to import
+
+        return parse_loosely(content.decode())
 
 
 def split_mcp_name(joined: str, separator: str, servers: Iterable[str]) -> str | None:
     """The common name for `server-tool` or `server_tool`, where either half may itself hold the separator."""
     for server in sorted(servers, key=len, reverse=True):
-        # Hosts replace what a model's API does not accept in a name.
-        spelled = "".join([letter if letter.isalnum() or letter == "-" else "_" for letter in server])
-        if joined.startswith(spelled + separator):
+        if joined.startswith((spelled := in_tool_name(server)) + separator):
             return mcp_name(spelled, joined[len(spelled) + 1 :])
     return None
+
+
+def in_tool_name(server: str) -> str:
+    """Hosts replace what a model's API does not accept in a name."""
+    return "".join([letter if letter.isalnum() or letter == "-" else "_" for letter in server])
 
 
 def working_folder(call: Call, *fields: str) -> str:

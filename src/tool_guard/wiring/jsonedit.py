@@ -7,6 +7,7 @@ from difflib import SequenceMatcher
 from typing import Any
 
 _STRING_OR_COMMENT = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|//[^\r\n]*|/\*.*?\*/', re.DOTALL)
+_STRING_OR_LAST_COMMA = re.compile(r'("(?:[^"\\\n]|\\.)*+"?)|,(?=\s*+[]}])')
 _SPACE = re.compile(r"[ \t\r\n]*")
 _INDENT = re.compile(r"^[ \t]+(?=\S)", re.MULTILINE)
 _DECODER = json.JSONDecoder()
@@ -15,6 +16,11 @@ _DECODER = json.JSONDecoder()
 def parse(text: str, comments: bool = False) -> Any:
     """Raises ValueError, also for a repeated key: an edit to one of the two might have no effect."""
     return json.loads(_blanked(text) if comments else text, object_pairs_hook=_unique, parse_constant=_not_json)
+
+
+def parse_loosely(text: str) -> Any:
+    """As an editor reads its settings: with comments, a comma before a closing bracket, and repeated keys."""
+    return json.loads(_STRING_OR_LAST_COMMA.sub(r"\1", _blanked(text)))
 
 
 def has_comments(text: str) -> bool:

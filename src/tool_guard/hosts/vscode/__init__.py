@@ -5,7 +5,7 @@ from __future__ import annotations
 from tool_guard.core.calls import Call
 from tool_guard.core.system import os
 from tool_guard.hosts.event import Adapter, Event, declared_event, envelope, folder_field, text_field
-from tool_guard.hosts.fields import input_field, mcp_name, mcp_servers, split_mcp_name
+from tool_guard.hosts.fields import in_tool_name, input_field, mcp_name, mcp_servers
 from tool_guard.tools import INDEX_SEARCHES, common_name
 
 TYPE_CHECKING = False
@@ -54,8 +54,8 @@ def _call(payload: Payload, cwd: str) -> Call:
 
 def _mcp_tool(joined: str, project: str) -> str:
     for server in sorted(mcp_servers(f"{project}/.vscode/mcp.json", "servers"), key=len, reverse=True):
-        if found := split_mcp_name(joined, "_", [server.lower()[:_SERVER_LETTERS]]):
-            return mcp_name(server, found.rpartition("__")[2])
+        if joined.startswith(start := in_tool_name(server.lower()[:_SERVER_LETTERS]) + "_"):
+            return mcp_name(server, joined.removeprefix(start))
     server, _, tool = joined.partition("_")
     return mcp_name(server, tool)
 
