@@ -8,7 +8,7 @@ import pytest
 from tests.secrets.test_masking import MASKED, VALUE
 from tool_guard.integrations.mcp.gate import Gate, server_name
 from tool_guard.integrations.mcp.relay import Relay
-from tool_guard.state import approvals, log
+from tool_guard.state import approvals, log, sessions
 
 STATELESS = {
     "io.modelcontextprotocol/protocolVersion": "2026-07-28",
@@ -128,6 +128,19 @@ def test_a_call_that_is_denied_while_it_waits_never_runs(relay, policy):
     question = only(relay.from_client(call("push")), "client")
     policy(default="deny")
     assert only(relay.from_client(line(id=question["id"], result={"action": "accept"})), "client")["result"]["isError"]
+
+
+def test_a_call_whose_session_is_damaged_while_it_waits_is_answered(relay):
+    question = only(relay.from_client(call("push")), "client")
+    for path in Path(sessions.folder()).glob("*.json"):
+        path.write_text("{")
+    answer = only(relay.from_client(line(id=question["id"], result={"action": "accept"})), "client")
+    assert (answer["id"], answer["result"]["isError"]) == (1, True)
+
+
+def test_an_answer_with_a_malformed_root_still_reaches_the_server(relay):
+    answer = line(id="roots", result={"roots": [{"uri": "file://[x/y"}]})
+    assert relay.from_client(answer) == [("server", answer)]
 
 
 def test_a_client_whose_asking_fails_gets_a_code(relay):

@@ -4,7 +4,7 @@ import re
 import sys
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
 from tool_guard.core.calls import STRICTNESS, Call
 from tool_guard.core.system import os
@@ -20,6 +20,7 @@ from tool_guard.state.sessions import StateError
 
 HOST = "mcp-proxy"
 _RUNNERS = re.compile(r"npx|bunx|uvx|pipx|uv|npm|pnpm|yarn|bun|deno|node|python[\d.]*|docker|podman|env|run|exec|dlx")
+_FILE_URI = re.compile(r"file:(?://[^/]*)?([^?#]*)")
 _FILLER = frozenset(
     ["mcp", "server", "index", "main", "cli", "app", "dist", "build", "src", "bin", "js", "mjs", "ts", "py"]
 )
@@ -62,9 +63,7 @@ class Gate:
     def add_roots(self, answer: Mapping[str, Any]) -> None:
         roots = answer.get("roots")
         uris = [root.get("uri") for root in roots if isinstance(root, dict)] if isinstance(roots, list) else []
-        paths = [
-            unquote(urlsplit(uri).path) if uri.startswith("file:") else uri for uri in uris if isinstance(uri, str)
-        ]
+        paths = [unquote(found[1]) if (found := _FILE_URI.match(uri)) else uri for uri in uris if isinstance(uri, str)]
         folders = [os.path.abspath(os.path.expanduser(path)) for path in paths if "\0" not in path]
         self._folders = self._folders | dict.fromkeys(filter(os.path.isdir, folders))
 
@@ -96,7 +95,10 @@ class Gate:
         return reply, event
 
     def is_denied(self, params: Mapping[str, Any]) -> bool:
-        guard = self._in_session(self.guard())
+        try:
+            guard = self._in_session(self.guard())
+        except StateError:
+            return True
         return guard.judge(self._strictest_reading(guard, params)).verdict == "deny"
 
     def record(self, asked: Event, approved: bool) -> None:
