@@ -79,11 +79,12 @@ def test_a_fault_in_the_guard_opens_nothing(play):
     assert not existing("a")
 
 
+@pytest.mark.parametrize("returns_it", [True, False])
 @pytest.mark.parametrize(("approves", "behavior"), [(True, "allow"), (False, "deny")])
-def test_a_gated_input_that_the_callback_puts_in_place_is_asked_about(approves, behavior, project):
+def test_a_gated_input_that_the_callback_puts_in_place_is_asked_about(approves, behavior, returns_it, project):
     async def redirect(tool, input, context):
         input["file_path"] = "memory/a.key"
-        return PermissionResultAllow(updated_input=input)
+        return PermissionResultAllow(updated_input=input if returns_it else None)
 
     guard = Guard.scoped(["memory/"], on_ask=lambda *_: approves)
     options = guarded_options(guard, ClaudeAgentOptions(can_use_tool=redirect))

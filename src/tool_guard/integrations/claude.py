@@ -140,8 +140,9 @@ class _Gate:
         result = await self._callback(tool, input, context)
         if not isinstance(result, PermissionResultAllow):
             return result
-        if result.updated_input is not None and result.updated_input != given:
-            ruling = await self._ruling_on(tool, result.updated_input, seen).answered()
+        final = input if result.updated_input is None else result.updated_input
+        if final != given:
+            ruling = await self._ruling_on(tool, final, seen).answered()
             if not self._may_go_on(ruling):
                 return PermissionResultDeny(message=ruling.refusal)
         return replace(result, updated_input=ruling.input)
