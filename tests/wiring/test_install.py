@@ -318,3 +318,17 @@ def test_an_agent_can_neither_take_the_hook_out_nor_replace_the_policy(command, 
     done = tool_guard(*command)
     assert (done.status, snapshot(home)) == (2, before)
     assert "your own terminal" in done.err
+
+
+def test_a_policy_below_the_repository_s_top_is_wired_examined_and_unwired_in_one_place(
+    tool_guard, project, monkeypatch
+):
+    (project / ".git").mkdir(exist_ok=True)
+    (project / "app/src").mkdir(parents=True)
+    monkeypatch.chdir(project / "app")
+    tool_guard("init", "--project", "--host", "claude")
+    monkeypatch.chdir(project / "app/src")
+    assert "already wired" in tool_guard("install", "--project", "--host", "claude").out
+    assert tool_guard("doctor", "--host", "claude").status == 0
+    tool_guard("uninstall", "--project")
+    assert not [*project.rglob("settings.json")]

@@ -181,7 +181,9 @@ def _guard_here() -> Guard:
     """Its root is that of the nearest project policy, so these commands also work from a sub-folder."""
     here = str(Path.cwd())
     roots = [layer.root for layer in Policies(here, here).of_project() if Path(native(layer.root)) != Path.home()]
-    return Guard.load(roots[-1] if roots else here)
+    if not roots:
+        return Guard.load(here)
+    return Guard(Guard.load(roots[-1]).layers, roots[-1])  # where `init` wired it, though a repository starts above
 
 
 def _place(guard: Guard, in_project: bool) -> Path | None:
