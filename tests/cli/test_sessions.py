@@ -101,3 +101,24 @@ def test_status_as_a_session_command_takes_a_session(cli, project):
 def test_only_a_command_that_waits_is_said_to_hold_for_the_next_session(cli):
     done = cli("session", "undo", "--list")
     assert (done.returncode, done.stdout) == (0, "Nothing can be undone here.\n")
+
+
+@pytest.mark.parametrize("option", ["--session old", "--session=old", "--id old", "--id=old"])
+def test_a_session_may_be_named_after_the_command(option, cli, project):
+    write_policy(project, extends="standard")
+    started(project, "old").send("SessionEnd", reason="other")
+    started(project, "live")
+    assert cli("session", "status", *option.split()).stdout.splitlines()[-1] == "Session: old (codex)"
+    assert cli("session", "deny", "Bash", "--pattern", "--id=1").stdout.splitlines()[-1] == "Session: live (codex)"
+
+
+def test_away_says_what_it_cannot_do(cli, project):
+    assert "no session is live" in cli("session", "away").stderr
+    write_policy(project, extends="standard")
+    started(project, "live")
+    assert "cannot be handed over" in cli("session", "away", "finish", "it").stderr
+
+
+def test_a_tool_that_an_earlier_glob_still_stops_is_pointed_out(cli):
+    cli("session", "deny", "mcp__db__*")
+    assert "mcp__db__query stays denied" in cli("session", "gate", "mcp__db__query").stdout

@@ -24,7 +24,8 @@ from tool_guard.state import approvals, sessions
 from tool_guard.state.policies import Policies
 from tool_guard.state.sessions import Session
 
-session_option = click.option("--session", "--id", default="", metavar="ID", help="A session's id, or the start of it.")
+_SESSION_OPTIONS = ("--session", "--id")
+session_option = click.option(*_SESSION_OPTIONS, default="", metavar="ID", help="A session's id, or the start of it.")
 _PREFIX = "tool-guard session"
 _RIVAL_SECONDS = 1800
 _MAX_NAMED = 3
@@ -70,10 +71,8 @@ def session(words: Sequence[str], session: str) -> None:
 
     With no command, list the commands. `list` shows the live sessions.
     """
-    words = list(words)
-    if "--session" in words[:-1]:  # options after the first word are passed through with it
-        at = words.index("--session")
-        session, words = words[at + 1], words[:at] + words[at + 2 :]
+    words, named = _take_session(list(words))
+    session = named or session
     verb = words[0].lower() if words else "help"
     if verb == "help":
         _carry_out([], None)
@@ -85,7 +84,21 @@ def session(words: Sequence[str], session: str) -> None:
         _show_status(session)
     else:
         refuse_agents("session")
+        if verb == "away" and words[1:]:
+            raise fail("a task cannot be handed over from a terminal", "Give `away` alone, and the task to the agent.")
         _carry_out(words, _named(session) if session else _only_live(verb))
+
+
+def _take_session(words: list[str]) -> tuple[list[str], str]:
+    """Options after the first word are passed through with it."""
+    for at in range(1, len(words)):
+        option, equals, attached = words[at].partition("=")
+        if option in _SESSION_OPTIONS and words[at - 1] != "--pattern":
+            id, *rest = [attached, *words[at + 1 :]] if equals else words[at + 1 :] or [""]
+            if not id:
+                raise fail(f"`{option}` needs a session's id", f"`{_PREFIX} list` shows the live ones.")
+            return words[:at] + rest, id
+    return words, ""
 
 
 @click.command()
@@ -153,7 +166,7 @@ def _only_live(verb: str) -> Session | None:
     if len(rivals) > 1:
         names = _listed(rivals)
         raise fail(f"several sessions are live here: {names}", f"Choose one: {_PREFIX} --session ID {verb} ...")
-    if not live and (verb == "grant" or Policies(str(project_root()), str(Path.cwd())).layers):
+    if not live and (verb in ("grant", "away") or Policies(str(project_root()), str(Path.cwd())).layers):
         raise fail("no session is live in this project", "Start the agent first, or name a session with --session.")
     return rivals[0] if rivals else None
 

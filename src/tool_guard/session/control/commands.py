@@ -127,7 +127,7 @@ def _warnings(command: Command, guard: Guard, host: str, prefix: str) -> list[st
         tier, name = guard.tier(tool)
         if not is_known_tool(tool):
             warnings.append(f"`{tool}` is not a tool that the guard knows, so it is matched as written.")
-        if command.verb != "grant" and name != "session" and tier in _STRICTER[command.verb]:
+        if tier in _STRICTER.get(command.verb, ()) and (name != "session" or command.pattern is None):
             warnings.append(f"{tool} stays {summary.STOPPED[tier]}: the {name} layer says so.")
         elif command.pattern is not None and tier in ("deny", command.verb):
             warnings.append(f"{tool} stays {summary.STOPPED[tier]} where the pattern does not match, too.")
@@ -168,4 +168,4 @@ _COVERED = {
     "Glob": "`find` and `fd`",
     "WebFetch": "`curl`, `wget` and the like",
 }
-_STRICTER = {"allow": ("gate", "deny"), "gate": ("deny",), "deny": ()}
+_STRICTER = {"allow": ("gate", "deny"), "gate": ("deny",)}
