@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tool_guard.core.calls import InputError
+from tool_guard.core.calls import Call, InputError
 from tool_guard.core.declarations import DECLARED
 from tool_guard.core.system import one_form
 
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
     from typing import Any, Literal, Protocol, TypeAlias
 
-    from tool_guard.core.calls import Call, Verdict
+    from tool_guard.core.calls import Verdict
     from tool_guard.wiring.host import Wiring
 
     Payload: TypeAlias = Mapping[str, Any]
@@ -34,8 +34,6 @@ class Adapter:
     `write` gives the JSON to print, if any. It is called for every event, with an empty reply too.
     `wiring` loads what installs the hook, which is too slow to import in the hook itself.
     """
-
-    __slots__ = ("read", "wiring", "write")
 
     def __init__(
         self,
@@ -64,29 +62,6 @@ class Event:
     `parent_id` names the call that this one is a second report of. `process` identifies the running host.
     The hook fills in `host`, and `entry`, which tells apart the hook entries that one host may run for one call.
     """
-
-    __slots__ = (
-        "call",
-        "call_id",
-        "can_ask",
-        "can_rewrite",
-        "cwd",
-        "detail",
-        "entry",
-        "host",
-        "implied",
-        "kind",
-        "name",
-        "names_project",
-        "output",
-        "parent_id",
-        "process",
-        "project",
-        "session",
-        "transcript",
-        "unattended",
-        "watch",
-    )
 
     def __init__(
         self,
@@ -139,8 +114,6 @@ class Reply:
     if it `can_rewrite`. `notice` is for the user and `context` for the model, where the host can pass them on.
     """
 
-    __slots__ = ("context", "input", "notice", "output", "reason", "verdict")
-
     def __init__(
         self,
         verdict: Verdict = "defer",
@@ -179,6 +152,12 @@ def declared_event(host: str, name: str, payload: Payload) -> tuple[Kind, str]:
                 return kind, text_field(payload, detail)
             return kind, "startup" if kind == "start" else detail
     return "other", ""
+
+
+def plain_call(payload: Payload, cwd: str) -> Call:
+    """From the fields of Claude Code's payloads, which other hosts took over."""
+    tool = text_field(payload, "tool_name", required=True)
+    return Call(tool, object_field(payload, "tool_input"), cwd, text_field(payload, "agent_type") or None)
 
 
 def text_field(payload: Payload, key: str, required: bool = False) -> str:

@@ -6,7 +6,7 @@ import os
 
 from tool_guard.core.calls import Call
 from tool_guard.core.system import one_form
-from tool_guard.hosts.event import Adapter, Event, declared_event, envelope, folder_field, object_field, text_field
+from tool_guard.hosts.event import Adapter, Event, declared_event, envelope, folder_field, plain_call, text_field
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,10 +26,7 @@ def read(payload: Payload) -> Event:
     if kind == "command" and payload.get("command_name") not in _OUR_COMMAND:
         kind = "other"
     cwd = folder_field(payload, "cwd")
-    call = None
-    if kind in ("call", "result"):
-        tool = text_field(payload, "tool_name", required=True)
-        call = Call(tool, object_field(payload, "tool_input"), cwd, text_field(payload, "agent_type") or None)
+    call = plain_call(payload, cwd) if kind in ("call", "result") else None
     project = one_form(os.environ.get("CLAUDE_PROJECT_DIR", ""))
     project = project if project.startswith("/") else cwd
     return Event(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tool_guard.core.calls import Call
-from tool_guard.hosts.event import Adapter, Event, declared_event, envelope, folder_field, object_field, text_field
+from tool_guard.hosts.event import Adapter, Event, declared_event, envelope, folder_field, plain_call, text_field
 from tool_guard.hosts.fields import in_place_of_result
 
 TYPE_CHECKING = False
@@ -18,16 +18,12 @@ def read(payload: Payload) -> Event:
     name = text_field(payload, "hook_event_name", required=True)
     kind, detail = declared_event("codex", name, payload)
     cwd = folder_field(payload, "cwd")
-    call = None
-    if kind in ("call", "result"):
-        tool = text_field(payload, "tool_name", required=True)
-        call = Call(tool, object_field(payload, "tool_input"), cwd, text_field(payload, "agent_type") or None)
     return Event(
         kind,
         name,
         text_field(payload, "session_id"),
         cwd,
-        call=call,
+        call=plain_call(payload, cwd) if kind in ("call", "result") else None,
         call_id=text_field(payload, "tool_use_id"),
         parent_id=text_field(payload, "parent_tool_use_id"),
         detail=detail,

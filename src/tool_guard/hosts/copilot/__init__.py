@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from tool_guard.core.calls import Call, InputError
+from tool_guard.core.declarations import moved
 from tool_guard.core.system import one_form
 from tool_guard.hosts.event import Adapter, Event, declared_event, folder_field, text_field
 from tool_guard.hosts.fields import before_confinement, input_field, mcp_name, mcp_servers, split_mcp_name
@@ -81,7 +82,7 @@ def _tool(name: str, project: str) -> str:
         return "session_store_sql"
     if "-" not in name or name.startswith("mcp__"):
         return name
-    own = os.environ.get("COPILOT_HOME") or os.path.expanduser("~/.copilot")
+    own = moved("copilot", ".copilot") or os.path.expanduser("~/.copilot")
     # The user's servers come first, so that a repository cannot claim one of their tools.
     for path in (f"{own}/mcp-config.json", f"{project}/.mcp.json", f"{project}/.github/mcp.json"):
         if found := split_mcp_name(name, "-", mcp_servers(path)):
