@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from tool_guard.hosts.event import Payload, Reply
     from tool_guard.wiring.host import Wiring
 
+_SYSTEM_FOLDERS = ("C:/ProgramData/Cursor",) if WINDOWS else ("/etc/cursor", "/Library/Application Support/Cursor")
 _FORGED = "Tool Guard: this is not the sandbox that the policy gives the command. Send the command without it."
 
 
@@ -68,11 +69,7 @@ def _has_dialog(payload: Payload) -> bool:
 def _hears_again(payload: Payload, project: str, event: str) -> bool:
     """Whether this very entry also stands under the later event, in whichever of Cursor's files it came from."""
     twinned = []
-    for folder in (
-        "C:/ProgramData/Cursor" if WINDOWS else "/etc/cursor",
-        os.path.expanduser("~/.cursor"),
-        f"{project}/.cursor",
-    ):
+    for folder in (*_SYSTEM_FOLDERS, os.path.expanduser("~/.cursor"), f"{project}/.cursor"):
         hooks = settings_at(f"{folder}/hooks.json", "hooks")
         if not hooks and os.path.exists(f"{folder}/hooks.json"):
             return False
