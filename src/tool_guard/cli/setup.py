@@ -32,7 +32,7 @@ from tool_guard.wiring import WiringError, launcher
 from tool_guard.wiring.command import compile_package
 from tool_guard.wiring.edits import Edits
 from tool_guard.wiring.host import Problem, Wiring
-from tool_guard.wiring.settings import read_bytes
+from tool_guard.wiring.settings import is_home, read_bytes
 
 _DEFAULT_HOST = "claude"
 
@@ -187,7 +187,7 @@ def _guard_here() -> Guard:
 
 
 def _place(guard: Guard, in_project: bool) -> Path | None:
-    if in_project and Path(native(guard.root)).resolve() == Path.home().resolve():
+    if in_project and is_home(Path(native(guard.root))):
         raise fail("this is your home folder, not a project", "Leave out --project, or run this in the project.")
     return Path(native(guard.root)) if in_project else None
 

@@ -65,12 +65,11 @@ class Edits:
     def prune(self, settings: Settings, keys: Keys) -> None:
         """After a removal, drop the lists and objects that only we needed, and then the file itself."""
         for depth in range(len(keys), -1, -1):
-            if settings.get(*keys[:depth]) not in ({}, []) or self.forget(
-                "was_empty", _address(settings, keys[:depth])
-            ):
+            way = keys[:depth]
+            if settings.get(*way) not in ({}, []) or self.forget("was_empty", _address(settings, way)):
                 return
             if depth:
-                del settings.get(*keys[: depth - 1])[keys[depth - 1]]
+                del settings.get(*way[:-1])[way[-1]]
             elif not settings.path.is_symlink() and not settings.has_comments:
                 self._emptied.add(settings.path)
 

@@ -14,7 +14,7 @@ from tool_guard.wiring.command import HookCommand, PowerShellCommand
 from tool_guard.wiring.edits import Edits
 from tool_guard.wiring.host_sandbox import HostSandbox
 from tool_guard.wiring.imported import Imported
-from tool_guard.wiring.settings import Keys
+from tool_guard.wiring.settings import Keys, is_home
 
 REINSTALL = "Run `tool-guard install`."
 
@@ -122,11 +122,15 @@ def user_path(host: str, path: str = "") -> Path:
 
 def places(root: Path) -> tuple[Path | None, ...]:
     """In the home folder itself, a project's settings are the user's."""
-    return (None,) if root.resolve() == Path.home().resolve() else (None, root)
+    return (None,) if is_home(root) else (None, root)
 
 
 def unmasked(cause: str, mend: str) -> Problem:
     return Problem(f"{cause}, so secrets in a tool's output are not masked", mend)
+
+
+def switched_off_by(key: str, path: Path) -> Problem:
+    return Problem(f"`{key}` in {path} switches the hook off", "Remove that key.")
 
 
 def reinstall(project: Path | None) -> str:

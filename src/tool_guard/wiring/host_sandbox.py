@@ -6,6 +6,7 @@ from pathlib import Path
 from tool_guard.core.system import native
 from tool_guard.guard import Guard
 from tool_guard.wiring.edits import Edits
+from tool_guard.wiring.settings import is_home
 from tool_guard.wiring.walls import Walls, walls_of
 
 _OWN_LAYERS = ("machine", "user")
@@ -73,10 +74,9 @@ class HostSandbox:
         return {path: self._walls(guard, path == user, is_shared) for path in ours}
 
     def _wanted(self, guard: Guard, is_shared: bool) -> dict[Path, Walls]:
-        user, private, shared = self.files(Path(native(guard.root)))
+        user, private, shared = self.files(root := Path(native(guard.root)))
         has_own = any(layer.name in _OWN_LAYERS for layer in guard.layers)
-        in_project = Path(native(guard.root)).resolve() != Path.home().resolve()
-        paths = [shared] if is_shared else [user if has_own else None, private if in_project else None]
+        paths = [shared] if is_shared else [user if has_own else None, None if is_home(root) else private]
         return {path: self._walls(guard, path == user, is_shared) for path in paths if path}
 
     def _walls(self, guard: Guard, is_users: bool, is_shared: bool) -> Walls:

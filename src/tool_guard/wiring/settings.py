@@ -1,6 +1,7 @@
 """One of a host's JSON settings files, as it is read and as it will be written back."""
 
 import codecs
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,10 @@ def read_bytes(path: Path) -> bytes | None:
 def read_text(path: Path) -> str:
     """For comparing or searching only: a missing file is empty, and line ends are made alike."""
     return (read_bytes(path) or b"").decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+
+
+def is_home(folder: Path) -> bool:
+    return folder.resolve() == Path.home().resolve()
 
 
 def dig(value: Any, *keys: str) -> Any:
@@ -78,3 +83,9 @@ class Settings:
 
     def _invalid(self, fault: str) -> WiringError:
         return WiringError(f"{self.path} {fault}", "Mend that file, then run this again. It was left as it is.")
+
+
+def deciding(layers: Sequence[Settings], name: str) -> tuple[Any, Path]:
+    """The value of a key such as `a.b` in the last of the layers that sets it, and that file. None where none does."""
+    stated = [(settings.get(*name.split(".")), settings.path) for settings in reversed(layers)]
+    return next((each for each in stated if each[0] is not None), stated[0])

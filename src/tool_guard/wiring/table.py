@@ -156,9 +156,7 @@ class TableWiring(Wiring):
                 if found.group.get("matcher") not in (None, "", "*", ".*"):
                     yield f"a matcher keeps some tools from the {event} entry"
                 # The command may name another installation; `doctor` tries it instead of comparing it.
-                for key in sorted(
-                    (wanted.keys() | found.entry.keys()) - {self.command_key, "bash", "powershell", "matcher"}
-                ):
+                for key in sorted({*wanted, *found.entry} - {self.command_key, "bash", "powershell", "matcher"}):
                     if found.entry.get(key) != wanted.get(key):
                         yield f"`{key}` was changed in the {event} entry, which may let calls through"
                 if "exit 2" not in found.command:

@@ -74,11 +74,8 @@ def _settings(path: str) -> dict[str, Any] | None:
 
 def our_plugins(settings: Mapping[str, Any]) -> dict[str, Any]:
     plugins = settings.get("enabledPlugins")
-    return (
-        {name: on for name, on in plugins.items() if name.startswith("tool-guard@")}
-        if isinstance(plugins, dict)
-        else {}
-    )
+    stated = plugins.items() if isinstance(plugins, dict) else ()
+    return {name: on for name, on in stated if name.startswith("tool-guard@")}
 
 
 def _ours(settings: Mapping[str, Any]) -> list[str]:

@@ -14,7 +14,7 @@ from tool_guard.hosts.claude.changes import settings_files
 from tool_guard.wiring import WiringError
 from tool_guard.wiring.edits import Edits
 from tool_guard.wiring.host_sandbox import HostSandbox
-from tool_guard.wiring.settings import Settings, listed, read_text
+from tool_guard.wiring.settings import Settings, deciding, listed, read_text
 from tool_guard.wiring.walls import Walls
 
 # This key says which values and entries are ours. It is kept in the file, which may be committed and shared.
@@ -89,10 +89,10 @@ class ClaudeSandbox(HostSandbox):
         return [*map(Settings, [user] if path == user else [user, shared, private])]
 
     def _contrary(self, path: Path, switches: dict[str, bool]) -> Iterator[str]:
-        for name, value in switches.items():
-            for settings in [each for each in self._layers(path) if each.get(*name.split(".")) is not None][-1:]:
-                if settings.get(*name.split(".")) is not value:
-                    yield f"your own `{name}` in {settings.path} stands, and should be {json.dumps(value)}"
+        for name, wanted in switches.items():
+            value, source = deciding(self._layers(path), name)
+            if value is not None and value is not wanted:
+                yield f"your own `{name}` in {source} stands, and should be {json.dumps(wanted)}"
 
     def gaps(self, path: Path, walls: Walls) -> Iterator[str]:
         yield from self._contrary(path, _SWITCHES)

@@ -44,11 +44,11 @@ def remove(edits: Edits, path: Path) -> None:
     if _MARKER not in read_text(path):  # a file that we never touched need not even parse
         return
     settings = edits.settings(path)
-    added = settings.list_at(_MARKER)
+    ours = settings.list_at(_MARKER)
     del settings.value[_MARKER]
-    if _NO_SKILL_SHELL in added:
+    if _NO_SKILL_SHELL in ours:
         settings.value.pop(_NO_SKILL_SHELL, None)
-    if "Bash" in added and denies_bash(settings):
+    if "Bash" in ours and denies_bash(settings):
         settings.list_at(*_DENIED).remove("Bash")
         edits.prune(settings, _DENIED)
     else:

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from tool_guard.wiring.host import Problem
-from tool_guard.wiring.settings import Settings, dig
+from tool_guard.wiring.host import Problem, switched_off_by
+from tool_guard.wiring.settings import Settings, deciding, dig
 
 _KINDS = {bool: "true or false", str: "a string", int: "a whole number", list: "a list", dict: "an object"}
 # One value of the wrong type makes it drop the whole file, hooks included. These are the keys that people edit.
@@ -27,10 +27,9 @@ _HOOKLESS_MODES = ("CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE")
 def switched_off(layers: Sequence[Settings], environment: dict[str, str], is_managed: bool) -> Iterator[Problem]:
     """`layers` are the settings files, the weakest first. `is_managed` says that the hook is in the managed ones."""
     for key in ("disableAllHooks",) if is_managed else ("disableAllHooks", "allowManagedHooksOnly"):
-        deciding = [settings for settings in layers if key in settings.value][-1:]
-        for settings in deciding:
-            if settings.value[key] is True:
-                yield Problem(f"`{key}` in {settings.path} switches the hook off", "Remove that key.")
+        value, path = deciding(layers, key)
+        if value is True:
+            yield switched_off_by(key, path)
     for where, values in [("your environment", environment), *((str(each.path), each.get("env")) for each in layers)]:
         for name in hookless_modes(values):
             yield Problem(f"{name} in {where} switches the hook off", "Remove it.")

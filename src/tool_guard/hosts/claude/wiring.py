@@ -67,9 +67,7 @@ class Claude(TableWiring):
             change(edits, self.hook_file(None))
 
     def policy_warnings(self, guard: Guard) -> Iterator[Problem]:
-        denying = [
-            settings for settings in self._layers(Path(native(guard.root))) if shell_settings.denies_bash(settings)
-        ]
+        denying = [*filter(shell_settings.denies_bash, self._layers(Path(native(guard.root))))]
         is_denied = _denies_bash(guard, "machine", "user", "project")
         if is_denied and not denying:
             yield Problem("the policy denies Bash, and the agent has not been given Grep and Glob instead", REINSTALL)

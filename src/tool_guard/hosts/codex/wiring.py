@@ -11,7 +11,7 @@ from typing import Any
 from tool_guard.guard import Guard
 from tool_guard.hosts.codex.sandbox import SANDBOX, parse_config
 from tool_guard.wiring.command import TIMEOUT, HookCommand, Role
-from tool_guard.wiring.host import Problem, places, unmasked
+from tool_guard.wiring.host import Problem, places, switched_off_by, unmasked
 from tool_guard.wiring.settings import dig, read_text
 from tool_guard.wiring.table import Found, TableWiring
 
@@ -27,9 +27,8 @@ class Codex(TableWiring):
     masking = ("PostToolUse",)
 
     def entry(self, event: str, role: Role, command: HookCommand) -> dict[str, Any]:
-        return super().entry(event, role, command) | {
-            "timeout": _SESSION_END_TIMEOUT if event == "SessionEnd" else TIMEOUT
-        }
+        timeout = _SESSION_END_TIMEOUT if event == "SessionEnd" else TIMEOUT
+        return super().entry(event, role, command) | {"timeout": timeout}
 
     def start(self, command: str, payload: str) -> tuple[list[str], str]:
         """In the shell of the user's account, whatever $SHELL says."""
@@ -50,7 +49,7 @@ class Codex(TableWiring):
         for path, config in configs.items():
             for key in ("hooks", "codex_hooks"):
                 if dig(config, "features", key) is False:
-                    yield Problem(f"`features.{key}` in {path} switches the hook off", "Remove that key.")
+                    yield switched_off_by(f"features.{key}", path)
         # SessionStart counts too: only it says where the project is, since a call's folder is the model's choice.
         for event in ("PreToolUse", "SessionStart"):
             if fault := self._skipped(root, event):

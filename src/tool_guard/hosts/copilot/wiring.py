@@ -7,7 +7,7 @@ from typing import Any
 
 from tool_guard.core.system import WINDOWS
 from tool_guard.wiring.command import TIMEOUT, HookCommand, PowerShellCommand, Role
-from tool_guard.wiring.host import Problem
+from tool_guard.wiring.host import Problem, switched_off_by
 from tool_guard.wiring.host_sandbox import HostSandbox
 from tool_guard.wiring.settings import Settings, listed
 from tool_guard.wiring.table import TableWiring
@@ -52,7 +52,7 @@ class Copilot(CopilotFile):
         own = [self.user_folder() / "settings.json", self.user_folder() / "config.json"]
         for path in (*own, self.hook_file(None), self.hook_file(root), *(root / name for name in _PROJECT_SETTINGS)):
             if Settings(path, comments=True).get("disableAllHooks"):
-                yield Problem(f"`disableAllHooks` in {path} switches the hook off", "Remove that key.")
+                yield switched_off_by("disableAllHooks", path)
         is_only_in_project = not self.gate_commands(self.read(None)) and self.gate_commands(self.read(root))
         trusted = listed(Settings(self.user_folder() / "config.json", comments=True).get("trustedFolders"))
         if is_only_in_project and not any(root.is_relative_to(str(folder)) for folder in trusted):

@@ -7,8 +7,8 @@ from typing import Any
 
 from tool_guard.core.system import WINDOWS
 from tool_guard.wiring.command import TIMEOUT, HookCommand, Role, runs_hook
-from tool_guard.wiring.host import Problem, places
-from tool_guard.wiring.settings import Settings, listed
+from tool_guard.wiring.host import Problem, places, switched_off_by
+from tool_guard.wiring.settings import Settings, deciding, listed
 from tool_guard.wiring.table import TableWiring
 
 _ENTRY_NAME = "tool-guard"
@@ -32,10 +32,9 @@ class Gemini(TableWiring):
         yield from super().problems(root)
         system = _SYSTEM_ON_WINDOWS if WINDOWS else _SYSTEM_SETTINGS
         layers = [*map(self.read, places(root)), *(Settings(Path(path), True) for path in system)]
-        deciding = [settings for settings in layers if settings.get("hooksConfig", "enabled") is not None][-1:]
-        for settings in deciding:
-            if not settings.get("hooksConfig", "enabled"):
-                yield Problem(f"`hooksConfig.enabled` in {settings.path} switches the hook off", "Remove that key.")
+        enabled, source = deciding(layers, "hooksConfig.enabled")
+        if enabled is not None and not enabled:
+            yield switched_off_by("hooksConfig.enabled", source)
         for settings in layers:
             disabled = listed(settings.get("hooksConfig", "disabled"))
             if any(name == _ENTRY_NAME or runs_hook(name, self.name) for name in disabled):

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from tool_guard.hosts.copilot.wiring import CopilotFile
-from tool_guard.wiring.host import Problem
+from tool_guard.wiring.host import Problem, switched_off_by
 from tool_guard.wiring.host_sandbox import HostSandbox
 from tool_guard.wiring.settings import read_text
 
@@ -35,7 +35,7 @@ class VSCode(CopilotFile):
         for folder in (*(Path.home() / data for data in _USER_DATA), root / ".vscode"):
             # Searched and not parsed, because these files may hold commas that JSON forbids.
             for key in _SWITCHED_OFF.findall(read_text(folder / "settings.json")):
-                yield Problem(f"`{key}` in {folder / 'settings.json'} switches the hook off", "Remove that key.")
+                yield switched_off_by(key, folder / "settings.json")
 
     def masking_gaps(self, root: Path) -> Iterator[Problem]:
         return iter(())  # no entry would close them
