@@ -92,7 +92,7 @@ def _check_lines(guard: Guard, agent: str | None) -> None:
             continue
         try:
             if len(line) > MAX_PAYLOAD:
-                raise ValueError("it is longer than the limit of 32 MB")
+                raise ValueError(f"it is longer than the limit of {MAX_PAYLOAD >> 20} MB")
             call = jsontext.loads(line.removeprefix(b"\xef\xbb\xbf"))
             if not isinstance(call, dict) or "tool" not in call or "input" not in call:
                 raise ValueError("it must be an object with `tool` and `input`")

@@ -4,14 +4,13 @@ from pathlib import Path
 
 import click
 
+from tool_guard.cli import PATH
 from tool_guard.cli.printing import fail
 from tool_guard.guard import Guard
 from tool_guard.state.policies import Policies
 
 profile_option = click.option("--profile", metavar="PRESET", help="Judge with this preset alone.")
-policy_option = click.option(
-    "--policy", type=click.Path(path_type=Path), metavar="FILE", help="Judge with this policy alone, trusted."
-)
+policy_option = click.option("--policy", type=PATH, metavar="FILE", help="Judge with this policy alone, trusted.")
 
 
 def project_root() -> Path:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from tool_guard.cli import PATH
 from tool_guard.cli.choosing import project_root
 from tool_guard.cli.printing import fail
 from tool_guard.core.display import counted, one_line
@@ -14,7 +15,7 @@ from tool_guard.policy.loading.load import MAX_POLICY
 
 
 @click.command("import")
-@click.option("--output", "-o", type=click.Path(path_type=Path), metavar="FILE", help="A new file. Default: print it.")
+@click.option("--output", "-o", type=PATH, metavar="FILE", help="A new file. Default: print it.")
 def import_(output: Path | None) -> None:
     """Turn Claude Code's permission lists into a policy.
 
@@ -26,7 +27,7 @@ def import_(output: Path | None) -> None:
         raise fail("Claude Code's settings here have no `permissions`", "`tool-guard init` writes a policy.")
     text = json.dumps({"description": "Imported from Claude Code's permissions.", **found.policy}, indent=2) + "\n"
     if len(text) > MAX_POLICY:
-        raise fail("the policy would be over the limit of 1 MB", "Shorten the lists, then run this again.")
+        raise fail(f"the policy would be over the limit of {MAX_POLICY >> 20} MB", "Shorten the lists, then try again.")
     if output is None:
         print(text, end="")
     else:

@@ -11,6 +11,7 @@ from pathlib import Path
 import click
 from click.exceptions import Exit
 
+from tool_guard.cli import PATH
 from tool_guard.cli.printing import fail, show, warn
 from tool_guard.core.calls import STRICTNESS
 from tool_guard.core.disk import is_within
@@ -24,11 +25,12 @@ from tool_guard.state.log.history import History, Record, log_files, subject
 from tool_guard.state.log.verification import walks
 from tool_guard.team.cursor import ExportError
 
+places_argument = click.argument("places", nargs=-1, type=PATH, metavar="[PATH]...")
 files_option = click.option(
     "--file",
     "files",
     multiple=True,
-    type=click.Path(path_type=Path),
+    type=PATH,
     metavar="PATH",
     help="Read this log file or folder, not your own. May be repeated.",
 )
@@ -36,9 +38,7 @@ since_option = click.option(
     "--since", default="", metavar="TIME", help="From this time: 30m, 2h, 7d, 4w, or an ISO date or time."
 )
 until_option = click.option("--until", default="", metavar="TIME", help="Before this time.")
-project_option = click.option(
-    "--project", type=click.Path(path_type=Path), metavar="DIR", help="Only projects at or under this folder."
-)
+project_option = click.option("--project", type=PATH, metavar="DIR", help="Only projects at or under this folder.")
 
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 _PROGRESS_FROM = 4 * 1024 * 1024
@@ -106,7 +106,7 @@ def log(
 
 
 @log.command()
-@click.argument("places", nargs=-1, type=click.Path(path_type=Path), metavar="[PATH]...")
+@places_argument
 @click.option("--strict", is_flag=True, help="Also exit with 1 when a record is unchained, or a log's head is missing.")
 @files_option
 @click.pass_context
@@ -196,7 +196,6 @@ def watching(history: History, progress: bool = True, also: Sequence[str] = ()) 
 def record_filter(
     since: str = "", until: str = "", project: Path | None = None, session: str = "", tool: str = "", verdict: str = ""
 ) -> Callable[[Record], bool]:
-
     start, end = moment(since) if since else "", moment(until) if until else "~"
     folders = {os.path.abspath(project), os.path.realpath(project)} if project else ()
     tools = [tool_key(name) for name in tool.replace(",", " ").split()]

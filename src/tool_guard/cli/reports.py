@@ -7,10 +7,20 @@ from pathlib import Path
 
 import click
 
+from tool_guard.cli import PATH
 from tool_guard.cli.choosing import project_root
-from tool_guard.cli.log import files_option, moment, project_option, record_filter, since_option, until_option, watching
+from tool_guard.cli.log import (
+    files_option,
+    moment,
+    places_argument,
+    project_option,
+    record_filter,
+    since_option,
+    until_option,
+    watching,
+)
 from tool_guard.cli.printing import fail, show
-from tool_guard.cli.teamwork import NO_POLICY, json_option, places_argument, selection, write
+from tool_guard.cli.teamwork import NO_POLICY, json_option, selection, write
 from tool_guard.core.display import counted
 from tool_guard.core.limits import LimitError
 from tool_guard.core.system import os
@@ -34,9 +44,7 @@ _PRIVATE = 0o600  # as the log is, so is whatever is made from it
     metavar="N",
     help="Prompts that a rule must save.",
 )
-@click.option(
-    "--output", "-o", type=click.Path(path_type=Path), metavar="FILE", help="Write the policy with the rules added."
-)
+@click.option("--output", "-o", type=PATH, metavar="FILE", help="Write the policy with the rules added.")
 @since_option
 @until_option
 @project_option
@@ -65,7 +73,7 @@ def suggest(
     bases = relative_bases(setup.own.policy.written)
     if output and bases and os.path.realpath(output.parent) != os.path.realpath(folder):
         raise fail(
-            f"The policy extends {bases[0]}, which a copy in another folder would not find.",
+            f"the policy extends {bases[0]}, which a copy in another folder would not find",
             f"Write it beside the policy: --output {os.path.join(folder, output.name)}",
         )
     named = [*places, *files]
@@ -76,9 +84,8 @@ def suggest(
     except LimitError as error:
         raise fail(str(error), "Take a shorter time with `--since`.") from None
     if output:
-        write(
-            output, json.dumps(advice.policy(), indent=2, ensure_ascii=False).encode() + b"\n", history.files, _PRIVATE
-        )
+        content = json.dumps(advice.policy(), indent=2, ensure_ascii=False).encode() + b"\n"
+        write(output, content, history.files, _PRIVATE)
     if as_json:
         print(json.dumps(advice.to_json(), indent=2))
         return
@@ -101,7 +108,7 @@ def _next_steps(advice: Advice, path: str, output: Path | None) -> list[str]:
     "-o",
     default=Path("tool-guard-report.html"),
     show_default=True,
-    type=click.Path(path_type=Path),
+    type=PATH,
     metavar="FILE",
     help="Where to write the page; - for standard output.",
 )

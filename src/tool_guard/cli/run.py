@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 from click.exceptions import Exit
 
-from tool_guard.cli import PASS_THROUGH
+from tool_guard.cli import PASS_THROUGH, PATH
 from tool_guard.cli.choosing import chosen_guard
 from tool_guard.cli.printing import fail
 from tool_guard.sandbox import bubblewrap
@@ -20,7 +20,7 @@ from tool_guard.sandbox.plan import Plan
     "--write",
     "-w",
     multiple=True,
-    type=click.Path(path_type=Path),
+    type=PATH,
     metavar="DIR",
     help="A folder that the command may write. Repeat for more.",
 )

@@ -8,16 +8,11 @@ from pathlib import Path
 import click
 from click.exceptions import Exit
 
+from tool_guard.cli import PATH
 from tool_guard.cli.choosing import chosen_guard, policy_option, profile_option, project_root
-from tool_guard.cli.log import files_option, project_option, since_option, until_option, watching
+from tool_guard.cli.log import files_option, places_argument, project_option, since_option, until_option, watching
 from tool_guard.cli.printing import fail, show, warn
-from tool_guard.cli.teamwork import (
-    NO_POLICY,
-    json_option,
-    places_argument,
-    selection,
-    write,
-)
+from tool_guard.cli.teamwork import NO_POLICY, json_option, selection, write
 from tool_guard.core.display import counted
 from tool_guard.core.system import native
 from tool_guard.guard import Guard
@@ -42,11 +37,11 @@ def schema() -> None:
 
 
 @click.command()
-@click.argument("files", nargs=-1, required=True, type=click.Path(path_type=Path), metavar="FILE...")
+@click.argument("files", nargs=-1, required=True, type=PATH, metavar="FILE...")
 @policy_option
 @profile_option
-@click.option("--fleet", type=click.Path(path_type=Path), metavar="FILE", help="Add this policy as the machine's.")
-@click.option("--junit", type=click.Path(path_type=Path), metavar="FILE", help="Also write the results as JUnit XML.")
+@click.option("--fleet", type=PATH, metavar="FILE", help="Add this policy as the machine's.")
+@click.option("--junit", type=PATH, metavar="FILE", help="Also write the results as JUnit XML.")
 def test(
     files: Sequence[Path], policy: Path | None, profile: str | None, fleet: Path | None, junit: Path | None
 ) -> None:
@@ -81,14 +76,9 @@ def test(
 
 @click.command()
 @places_argument
-@click.option("--policy", type=click.Path(path_type=Path), metavar="NEW", help="The policy to try.")
+@click.option("--policy", type=PATH, metavar="NEW", help="The policy to try.")
 @click.option("--profile", metavar="PRESET", help="The preset to try.")
-@click.option(
-    "--against",
-    type=click.Path(path_type=Path),
-    metavar="OLD",
-    help="The policy that it replaces, if not the project's.",
-)
+@click.option("--against", type=PATH, metavar="OLD", help="The policy that it replaces, if not the project's.")
 @click.option("--source", default="", metavar="NAMES", help="Only these of log, claude and codex.")
 @since_option
 @until_option

@@ -1,4 +1,4 @@
-"""What the commands for teams share: options, and how they print and write."""
+"""What the commands for teams share: which records they take, and how they write a file."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -13,7 +13,6 @@ from tool_guard.cli.printing import fail
 from tool_guard.core.system import WINDOWS
 from tool_guard.state.log.history import Record
 
-places_argument = click.argument("places", nargs=-1, type=click.Path(path_type=Path), metavar="[PATH]...")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 
 NO_POLICY = "this project has no policy"
