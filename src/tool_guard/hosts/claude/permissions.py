@@ -7,6 +7,7 @@ from typing import Any
 
 from tool_guard.core.effects import is_loopback
 from tool_guard.core.system import native
+from tool_guard.core.text import word_set
 from tool_guard.hosts.claude import sandbox, shell_settings
 from tool_guard.hosts.claude.changes import settings_files
 from tool_guard.policy.layer import PolicyError, names_any
@@ -27,7 +28,7 @@ _ACCESS = dict.fromkeys(["Read", "Grep", "Glob"], "read") | dict.fromkeys(
     ["Edit", "Write", "MultiEdit", "NotebookEdit"], "write"
 )
 # Claude Code looks at what these start, whatever rule allows them. An allow rule of ours would not.
-_STARTERS = "find watch setsid ionice flock timeout time nice nohup stdbuf xargs command builtin noglob".split()  # noqa: SIM905
+_STARTERS = word_set("find watch setsid ionice flock timeout time nice nohup stdbuf xargs command builtin noglob")
 # The other tools that our form of such an allow holds for.
 _ALSO_GRANTS = {"Bash": ("monitor", "powershell"), "Read": ("grep", "glob", "bash", "monitor", "powershell")}
 _MEND = "Mend that entry, then run this again. Nothing was written."

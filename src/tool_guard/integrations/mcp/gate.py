@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 from tool_guard.core.calls import STRICTNESS, Call
 from tool_guard.core.system import os
+from tool_guard.core.text import word_set
 from tool_guard.guard import Guard
 from tool_guard.hosts.event import Event, Reply
 from tool_guard.policy.layer import Layer
@@ -21,9 +22,7 @@ from tool_guard.state.sessions import StateError
 HOST = "mcp-proxy"
 _RUNNERS = re.compile(r"npx|bunx|uvx|pipx|uv|npm|pnpm|yarn|bun|deno|node|python[\d.]*|docker|podman|env|run|exec|dlx")
 _FILE_URI = re.compile(r"file:(?://[^/]*)?([^?#]*)")
-_FILLER = frozenset(
-    ["mcp", "server", "index", "main", "cli", "app", "dist", "build", "src", "bin", "js", "mjs", "ts", "py"]
-)
+_FILLER = word_set("mcp server index main cli app dist build src bin js mjs ts py")
 
 
 def server_name(command: Sequence[str]) -> str:

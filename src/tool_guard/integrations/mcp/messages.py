@@ -15,11 +15,10 @@ with needs_extra("mcp"):
 Message = dict[str, Any]
 Id = int | str
 
-INVALID_REQUEST, CONNECTION_CLOSED, INTERNAL_ERROR = (
-    types.INVALID_REQUEST,
-    types.CONNECTION_CLOSED,
-    types.INTERNAL_ERROR,
-)
+INVALID_REQUEST = types.INVALID_REQUEST
+CONNECTION_CLOSED = types.CONNECTION_CLOSED
+INTERNAL_ERROR = types.INTERNAL_ERROR
+ENDS = 300  # how much of each end of an unreadable line is searched for an id
 APPROVE = "approve"
 _ENVELOPE = frozenset(["jsonrpc", "id", "method", "params", "result", "error"])
 _CALL_FIELDS = ("name", "arguments")
@@ -92,7 +91,7 @@ def waiting_ids(line: bytes) -> list[Id | None]:
     except (ValueError, RecursionError):
         parsed = None
     if parsed is None:
-        return [*_ids_in(line[:300] + b" " + line[-300:])[:1]] or [None]
+        return [*_ids_in(line[:ENDS] + b" " + line[-ENDS:])[:1]] or [None]
     requests = [each for each in (parsed if isinstance(parsed, list) else [parsed]) if isinstance(each, dict)]
     ids: list[Id | None] = [each["id"] for each in requests if "method" in each and type(each.get("id")) in (int, str)]
     return ids or [None]
@@ -100,7 +99,7 @@ def waiting_ids(line: bytes) -> list[Id | None]:
 
 def answered_ids(line: bytes) -> list[Id]:
     """The ids at the ends of a line that is not MCP, if it resembles a response."""
-    ends = line[:300] + b" " + line[-300:]
+    ends = line[:ENDS] + b" " + line[-ENDS:]
     return _ids_in(ends) if b'"jsonrpc"' in ends and b'"method"' not in ends else []
 
 

@@ -15,6 +15,7 @@ from tool_guard.core.display import one_line, say
 from tool_guard.core.limits import MAX_PAYLOAD
 from tool_guard.core.system import WINDOWS
 from tool_guard.integrations.mcp.gate import Gate
+from tool_guard.integrations.mcp.messages import ENDS
 from tool_guard.integrations.mcp.relay import Relay, Sends
 from tool_guard.integrations.mcp.server import BUFFER, EXIT_SECONDS, exit_status, running
 
@@ -22,7 +23,6 @@ from tool_guard.integrations.mcp.server import BUFFER, EXIT_SECONDS, exit_status
 DOUBT_SECONDS = 2.0
 LAST_ANSWERS_SECONDS = 30.0
 _TICK = 0.05
-_ENDS = 300
 
 
 def serve(command: Sequence[str], gate: Gate) -> int:
@@ -95,7 +95,7 @@ class _Pumps:
                     sends = self._relay.from_server(line)
                 except ValueError:
                     sends = []
-                    shown = one_line(line[:_ENDS].decode(errors="replace").strip(), 120)
+                    shown = one_line(line[:ENDS].decode(errors="replace").strip(), 120)
                     say(f"{self._name} wrote something that is not an MCP message: {shown}")
                     if self._relay.may_answer(line):
                         self._doubts.append((time.monotonic() + DOUBT_SECONDS, line))
@@ -119,10 +119,10 @@ class _Pumps:
 def _client_lines() -> Iterator[bytes]:
     """A line past the limit is cut down, to a length that is still past it and with both its ends."""
     with open(0, "rb", BUFFER, closefd=False) as source:
-        while line := source.readline(MAX_PAYLOAD + _ENDS):
+        while line := source.readline(MAX_PAYLOAD + ENDS):
             rest = line
             while len(line) > MAX_PAYLOAD and not rest.endswith(b"\n") and (rest := source.readline(MAX_PAYLOAD)):
-                line = line[: MAX_PAYLOAD + _ENDS] + rest[-_ENDS:]
+                line = line[: MAX_PAYLOAD + ENDS] + rest[-ENDS:]
             if not line.isspace():
                 yield line
 

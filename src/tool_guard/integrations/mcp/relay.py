@@ -120,11 +120,8 @@ class Relay:
     def _route(self, message: Message, line: bytes) -> Sends:
         method, id, params = message.get("method"), message.get("id"), member(message, "params")
         if self._ending:
-            return (
-                [("client", messages.error(id, messages.CONNECTION_CLOSED, self._ending))]
-                if method and id is not None
-                else []
-            )
+            is_request = method and id is not None
+            return [("client", messages.error(id, messages.CONNECTION_CLOSED, self._ending))] if is_request else []
         for answer in (member(message, "result"), *member(params, "inputResponses").values()):
             if isinstance(answer, dict):
                 self._gate.add_roots(answer)

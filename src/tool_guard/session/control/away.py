@@ -3,6 +3,7 @@
 import time
 
 from tool_guard.core.display import counted, one_line
+from tool_guard.session.control.summary import first_few
 from tool_guard.session.notices import command_prefix
 from tool_guard.state import sessions
 from tool_guard.state.sessions import Session
@@ -28,8 +29,9 @@ def come_back(id: str, host: str) -> str:
         return ""
     saves, prefix = _saves_since(id, since), command_prefix(host)
     lines = [f"Tool Guard: while you were away it refused {counted(len(refused), 'call')}, and asks again from now on."]
-    lines += _some([f"  refused: {each}" for each in refused])
-    lines += _some([f"  saved:   {each['id']}  {one_line(each['call'], 100)}" for each in saves])
+    saved = [f"saved:   {each['id']}  {one_line(each['call'], 100)}" for each in saves]
+    for items in ([f"refused: {each}" for each in refused], saved):
+        lines += [f"  {item}" for item in first_few(items, _MOST_SHOWN)]
     if refused:
         lines.append("Tell the agent to try one again, and you will be asked.")
     if saves:
@@ -37,10 +39,6 @@ def come_back(id: str, host: str) -> str:
     if not (refused or saves):
         lines.append(f"To hand over work as you leave, type `{prefix} away` and the task on one line.")
     return "\n".join(lines)
-
-
-def _some(lines: list[str]) -> list[str]:
-    return lines[:_MOST_SHOWN] + ([f"  and {len(lines) - _MOST_SHOWN:,} more"] if lines[_MOST_SHOWN:] else [])
 
 
 def _saves_since(id: str, since: int) -> list[dict[str, str]]:

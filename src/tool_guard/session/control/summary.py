@@ -94,5 +94,8 @@ def _standing(guard: Guard) -> list[str]:
 
 
 def _listed(names: Sequence[str]) -> str:
-    more = [f"and {len(names) - _MAX_LISTED} more"] if len(names) > _MAX_LISTED else []
-    return ", ".join([*[one_line(name, 120) for name in names[:_MAX_LISTED]], *more])
+    return ", ".join([one_line(name, 120) for name in first_few(names, _MAX_LISTED)])
+
+
+def first_few(items: Sequence[str], most: int) -> list[str]:
+    return [*items[:most], f"and {len(items) - most:,} more"] if items[most:] else [*items]

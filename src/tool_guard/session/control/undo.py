@@ -13,6 +13,7 @@ from tool_guard.core.system import os
 from tool_guard.core.world import World
 from tool_guard.hosts.event import Event
 from tool_guard.policy.explain.naming import short_path
+from tool_guard.session.control.summary import first_few
 from tool_guard.session.control.words import CommandError
 from tool_guard.state.folders import home_folder
 from tool_guard.state.locks import Lock
@@ -115,8 +116,7 @@ class Undo:
         lines = [f"bring back  {self._short(entry.path)}" for entry in plan.missing]
         lines += [f"replace     {self._short(entry.path)}" for entry in plan.changed]
         lines += [f"remove      {self._short(path)}, which is in the way" for path in sorted(plan.obstacles)]
-        lines = lines or [f"bring back  {self._short(entry.path)}/" for entry in plan.folders]
-        lines[_MOST_SHOWN:] = [f"and {len(lines) - _MOST_SHOWN:,} more"] if lines[_MOST_SHOWN:] else []
+        lines = first_few(lines or [f"bring back  {self._short(entry.path)}/" for entry in plan.folders], _MOST_SHOWN)
         lines += [f"{'move back ' if each.replaces else 'bring back'}  {_revived(each)}" for each in plan.revivals]
         head = f"Undo {plan.save.facts['id']}  {_described(plan.save)}"
         tail = ["What is replaced is saved first."] if replaces(plan) else []

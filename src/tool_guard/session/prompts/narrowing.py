@@ -12,7 +12,7 @@ from tool_guard.core.disk import Disk, is_within
 from tool_guard.core.effects import CHANGES, LOOKS, ON_PATHS, Effect, Kind, Mark, Part
 from tool_guard.core.limits import LimitError
 from tool_guard.core.system import os
-from tool_guard.core.text import has_wildcard, is_known
+from tool_guard.core.text import has_wildcard, is_known, word_set
 from tool_guard.core.wildcards import fits
 from tool_guard.core.world import World
 from tool_guard.policy.layer import PolicyError
@@ -23,12 +23,12 @@ from tool_guard.state.folders import home_folder
 Argv = tuple[str, ...]
 
 # Their operands are code, or name it. The probes find the programs that start a command.
-_INTERPRETERS = frozenset(
+_INTERPRETERS = word_set(
     """sh bash dash zsh ksh fish pwsh python pypy ipython node nodejs deno bun tsx ts-node perl ruby php lua luajit
-    rscript julia java tclsh osascript expect source . npx bunx uvx""".split()  # noqa: SIM905
+    rscript julia java tclsh osascript expect source . npx bunx uvx"""
 )
-_TASK_RUNNERS = frozenset(
-    "make gmake just task rake gradle gradlew mvn mvnw ant sbt mix ninja tox nox invoke npm pnpm yarn go".split()  # noqa: SIM905
+_TASK_RUNNERS = word_set(
+    "make gmake just task rake gradle gradlew mvn mvnw ant sbt mix ninja tox nox invoke npm pnpm yarn go"
 )
 _DATABASE_SHELLS = ("psql", "mysql", "mariadb", "sqlite3", "duckdb", "mongosh", "mongo", "redis-cli", "sqlcmd")
 _RUNNING_MODULES = ("code", "timeit", "pdb", "runpy", "cProfile", "profile", "trace", "asyncio", "IPython", "sqlite3")

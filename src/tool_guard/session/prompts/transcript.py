@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from tool_guard.core.disk import Disk
 from tool_guard.core.jsontext import loads
-from tool_guard.core.system import one_form, os
+from tool_guard.core.system import one_form
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,9 +30,8 @@ def last_words(path: str) -> str:
 def first_folder(path: str) -> str:
     """Where a Codex conversation began, which the first entry of its transcript says."""
     try:
-        with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
-            folder = loads(file.readline(_WINDOW))["payload"]["cwd"]
-    except (OSError, ValueError, LookupError, TypeError):
+        folder = loads((Disk().head(path, _WINDOW) or b"").partition(b"\n")[0])["payload"]["cwd"]
+    except (ValueError, LookupError, TypeError):
         return ""
     return one_form(folder) if isinstance(folder, str) and one_form(folder).startswith("/") else ""
 
@@ -44,11 +44,8 @@ def _text(content: object) -> str:
 
 def _entries(path: str) -> Iterator[dict[str, Any]]:
     """The latest first."""
-    try:
-        with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb", 0) as file:
-            tail = os.pread(file.fileno(), _WINDOW, max(0, os.fstat(file.fileno()).st_size - _WINDOW))
-    except (OSError, ValueError):
-        return
+    disk = Disk()
+    tail = disk.head(path, _WINDOW, max(0, disk.size(path) - _WINDOW)) or b""
     for line in reversed(tail.split(b"\n")):
         try:
             entry = loads(line)
