@@ -122,3 +122,8 @@ def test_away_says_what_it_cannot_do(cli, project):
 def test_a_tool_that_an_earlier_glob_still_stops_is_pointed_out(cli):
     cli("session", "deny", "mcp__db__*")
     assert "mcp__db__query stays denied" in cli("session", "gate", "mcp__db__query").stdout
+
+
+def test_status_counts_each_kind_of_rule(cli, project):
+    write_policy(project, commands={"deny": [{"run": "git push"}]}, targets={"gate": [{"branch": "main"}]})
+    assert "1 command rule; 1 target rule" in cli("status").stdout

@@ -104,9 +104,9 @@ def _layer(layer: Layer, root: str) -> str:
     facts += [one_line(layer.lost_trust, 600)] if layer.lost_trust else []
     facts += ["ONLY OBSERVES: it stops and grants nothing"] if layer.policy.observed else []
     facts += [f"approves {one_line(', '.join(data['approve']))}"] if data.get("approve") and layer.trusted else []
-    for section, noun in (("commands", "command rule"), ("paths", "path rule")):
-        total = sum(map(len, data.get(section, {}).values()))
-        facts += [counted(total, noun)] if total else []
+    for kind in ("command", "path", "target"):
+        total = sum(map(len, data.get(f"{kind}s", {}).values()))
+        facts += [counted(total, f"{kind} rule")] if total else []
     facts += [f"sub-agents: {one_line(', '.join(data['agents']), 100)}"] if data.get("agents") else []
     facts += [] if layer.policy.session_grants else ["no session grants"]
     return f"{layer.name} ({'; '.join(facts)})" if facts else layer.name
