@@ -121,7 +121,8 @@ def test_the_stand_in_for_os_has_all_that_is_used():
     offered = {"O_DIRECTORY"}  # which the lock uses only on POSIX
     for module, prefix in (("core/windows/os.py", ""), ("core/windows/path.py", "path.")):
         for node in files[module].body:
-            targets = [each.id for target in getattr(node, "targets", ()) for each in ast.walk(target) if is_name(each)]
+            assigned = [node.target] if isinstance(node, ast.AnnAssign) else getattr(node, "targets", ())
+            targets = [each.id for target in assigned for each in ast.walk(target) if is_name(each)]
             names = [*targets, *[alias.name for alias in getattr(node, "names", ())], getattr(node, "name", "")]
             offered |= {prefix + name for name in names}
     users = [tree for tree in files.values() if takes_stand_in(tree)]

@@ -53,7 +53,7 @@ def _narrow_as_grep(search: Search, run: Run) -> None:
     given = [(names.get(spelling), glob or "") for spelling, glob in run.invocation.given]
     filters = [(name, glob) for name, glob in given if name in ("include", "exclude", "exclude_from")]
     later = [glob for name, glob in filters if name == "include"]
-    search.include = later if filters and filters[0][0] == "include" else ()
+    search.include = () if filters and filters[0][0] != "include" else run.values.get("include", ())
     exclude = [Exclusion(glob.rstrip("/"), False, True) for glob in run.values.get("exclude_folders", ())]
     for name, glob in filters[:MOST_GLOBS]:
         if name == "include":
