@@ -31,6 +31,8 @@ CASES = {
     eval "$(mise activate bash)"; mise install
     UV_CACHE_DIR=/tmp/uv uv run pytest
     cat ~/.agents/skills/review/SKILL.md
+    node src/server.ts & pid=$!; sleep 1; kill -9 $pid; wait $pid; echo $((pid + 1))
+    node src/server.ts & trap "kill $!" EXIT; ls
     """,
     "defer": """
     git switch main && git push origin $(git branch --show-current)
@@ -46,6 +48,11 @@ CASES = {
     UV_CACHE_DIR=~/other uv run pytest
     ~/.agents/skills/review/run.sh
     mise install node@22
+    kill $!
+    sleep 9 & kill $(($! + 1))
+    sleep 9 & kill ${!}0
+    sleep 9 & kill -- -$!
+    sleep 9 & pid=$!; test -e a && pid=1; kill $pid
     """,
     "ask": """
     rtk grep API_TOKEN

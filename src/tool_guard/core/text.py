@@ -93,6 +93,7 @@ def without_origins(text: str) -> str:
 
 
 NUMBER = gap_from(Origin.SHAPE, "number")  # some integer: it holds no code, no blank and no slash
+JOB = gap_from(Origin.SHAPE, "job")  # the process id of a job that the call has started
 REVISION = gap_from(Origin.SHAPE, "revision")  # a hash that git printed, or nothing if that failed
 COUNT = gap_from(Origin.SHAPE, "count")  # digits that a program printed, or nothing if that failed
 BUILT = "\0" + gap_from(Origin.SHAPE, "built")  # a program that a compiler made

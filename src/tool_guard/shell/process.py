@@ -61,6 +61,7 @@ class Shell:
     work = 0  # nodes gone through
     repeats = 0  # commands run again for another state
     gave_up = False
+    has_jobs = False
     on_disk = False  # whether the code is from a script that the call did not write
     last_argument = UNKNOWN  # `$_`
     some_argument = UNKNOWN  # the gap for `$_` when it is not known which command ran last

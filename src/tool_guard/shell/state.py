@@ -5,7 +5,7 @@ Equal states are dropped, and where many differ, the differences become gaps.
 
 from __future__ import annotations
 
-from tool_guard.core.text import NUMBER, UNKNOWN, Origin, Split, gap_from, gap_of
+from tool_guard.core.text import JOB, NUMBER, UNKNOWN, Origin, Split, gap_from, gap_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -69,7 +69,7 @@ def is_digits(text: str) -> bool:
 
 
 def is_number(text: str) -> bool:
-    return text == NUMBER or is_digits(text.removeprefix("-"))
+    return text in (NUMBER, JOB) or is_digits(text.removeprefix("-"))
 
 
 def texts_of(value: Value) -> Iterable[str]:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from tool_guard.core.effects import Kind
-from tool_guard.core.text import NUMBER, is_known
+from tool_guard.core.text import is_known
+from tool_guard.shell.state import is_number
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,4 +34,4 @@ def split_options(shell: Shell, argv: list[str], valued: str = "") -> tuple[dict
 
 
 def may_be_option(argument: str) -> bool:
-    return argument != NUMBER and not is_known(argument[:1])
+    return not is_known(argument[:1]) and not is_number(argument)

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from tool_guard.core.effects import Kind, Part
-from tool_guard.core.text import NUMBER, Split, gap_of, is_known
+from tool_guard.core.text import Split, gap_of, is_known
 from tool_guard.shell.expand.variables import read_reference, store
 from tool_guard.shell.expand.words import expand_value
-from tool_guard.shell.state import union
+from tool_guard.shell.state import is_number, union
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ def _test(shell: Shell, argv: list[str]) -> Outcome | None:
     operands = argv[1:-1] if argv[0] == "[" else argv[1:]
     _look(shell, operands)
     # An unquoted gap may become `-v 'a[$(...)]'`, and so may two quoted ones side by side.
-    gaps = [not is_known(operand) and operand != NUMBER for operand in operands]
+    gaps = [not is_known(operand) and not is_number(operand) for operand in operands]
     pairs = any(gap and (gaps[at] or "[" in operands[at]) for at, gap in enumerate(gaps[:-1], 1))
     if pairs or any(isinstance(operand, Split) for operand in operands):
         shell.note(Kind.UNKNOWN, "a test whose operators cannot be worked out")

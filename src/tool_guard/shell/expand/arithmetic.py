@@ -5,7 +5,18 @@ from __future__ import annotations
 import operator
 
 from tool_guard.core.effects import Kind
-from tool_guard.core.text import BELOW, COUNT, FETCHED, NAME_LETTERS, NUMBER, UNKNOWN, gap_of, is_known, without_origins
+from tool_guard.core.text import (
+    BELOW,
+    COUNT,
+    FETCHED,
+    JOB,
+    NAME_LETTERS,
+    NUMBER,
+    UNKNOWN,
+    gap_of,
+    is_known,
+    without_origins,
+)
 from tool_guard.shell.expand.variables import as_array, assign, assign_element, element, key_of, lookup, text_of
 from tool_guard.shell.state import is_number
 
@@ -59,7 +70,7 @@ class InvalidError(Exception):
 
 def _spelled(text: str) -> str:
     """The text for use inside an expression, where an unknown number must not look like unknown code."""
-    return text.replace(NUMBER, _SOME_DIGITS).replace(COUNT, _SOME_DIGITS)
+    return text.replace(NUMBER, _SOME_DIGITS).replace(COUNT, _SOME_DIGITS).replace(JOB, _SOME_DIGITS)
 
 
 def calculate(shell: Shell, text: str) -> str:

@@ -21,7 +21,7 @@ from tool_guard.shell.expand.variables import (
     split_reference,
     text_of,
 )
-from tool_guard.shell.state import is_digits, texts_of
+from tool_guard.shell.state import is_digits, is_number, texts_of
 from tool_guard.shell.syntax.tree import DEFAULTING, Parameter, Quoted
 
 TYPE_CHECKING = False
@@ -153,7 +153,7 @@ def _defaulted(
         return [(Split(gap_of(*found, value)), QUOTED if quoted else EXPANDED)]
     if is_inherited(shell, name) and parameter.index is None and operator != "?":
         shell.maybe_unset.append(name)
-    elif text and is_all_gap(text) and text != NUMBER and operator != "?":  # it may be empty
+    elif text and is_all_gap(text) and not is_number(text) and operator != "?":  # it may be empty
         if operator == "=" and name.isidentifier() and parameter.index is None:
             assign(shell, name, gap_of(text, value))
         return [(gap_of(value if operator == "+" else text + value), QUOTED if quoted else EXPANDED)]

@@ -6,7 +6,7 @@ An array that holds an argument standing for several has no known indexes.
 from __future__ import annotations
 
 from tool_guard.core.effects import Kind
-from tool_guard.core.text import NUMBER, UNKNOWN, Several, Split, carrying, gap_of, is_known, is_several
+from tool_guard.core.text import JOB, NUMBER, UNKNOWN, Several, Split, carrying, gap_of, is_known, is_several
 from tool_guard.secrets.environment import environment_listing, inherited
 from tool_guard.shell.expand.runs import BLANKS
 from tool_guard.shell.state import is_number, texts_of
@@ -43,7 +43,7 @@ def lookup(shell: Shell, name: str) -> Value:
     state = shell.state
     if name in _VOLATILE:
         if name in _NUMBERS:
-            return NUMBER
+            return JOB if name == "!" and shell.has_jobs else NUMBER
         if name == "PIPESTATUS":
             return {0: NUMBER, -1: Several(UNKNOWN)}
         return shell.last_argument if name == "_" else {0: Split(gap_of(*texts_of(state.variables.get(name))))}
@@ -208,7 +208,7 @@ def expand_prompt(shell: Shell, text: str) -> str:
 def as_array(value: Value) -> Array:
     if isinstance(value, dict):
         return value
-    return {} if value is None else {0: value if is_known(value) or value == NUMBER else Split(value)}
+    return {} if value is None else {0: value if is_known(value) or is_number(value) else Split(value)}
 
 
 def is_exact(array: Array) -> bool:

@@ -8,6 +8,7 @@ from tool_guard.core.system import WINDOWS
 from tool_guard.core.text import (
     BELOW,
     FETCHED,
+    JOB,
     NUMBER,
     UNKNOWN,
     Origin,
@@ -157,7 +158,7 @@ def _fields(shell: Shell, runs: list[Run]) -> list[list[Run]]:
 def _arguments(shell: Shell, field: list[Run]) -> list[str]:
     argument = joined(field)
     if not is_known(argument):
-        unquoted = "".join([text for text, kind in field if kind == EXPANDED]).replace(NUMBER, "")
+        unquoted = "".join([text for text, kind in field if kind == EXPANDED and text != JOB]).replace(NUMBER, "")
         if UNKNOWN in unquoted or FETCHED in unquoted or any(type(text) is Split for text, _ in field):
             return [Split(argument)]
         if BELOW in argument:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tool_guard.core.effects import Kind, Part
 from tool_guard.core.limits import MAX_COMMAND, TOO_DEEP, LimitError
-from tool_guard.core.text import BELOW, UNKNOWN, is_known, is_several
+from tool_guard.core.text import BELOW, JOB, UNKNOWN, is_known, is_several
 from tool_guard.shell.process import BUILTINS, Shell
 from tool_guard.shell.run.commands import run_simple
 from tool_guard.shell.state import State, undecided, union
@@ -53,7 +53,7 @@ class Interpreter(Shell):
         if len(script) > MAX_COMMAND:
             raise LimitError(f"a script is longer than the limit of {MAX_COMMAND:,} characters")
         self.budget.spend(len(script) // 16)
-        if not is_known(script) and not is_known(script.replace(BELOW, "")):
+        if not is_known(script) and not is_known(script.replace(BELOW, "").replace(JOB, "")):
             self.source = self.source or script
             self.note_code(script, Kind.OPAQUE, "shell code that cannot be worked out")
         try:
@@ -84,6 +84,7 @@ class Interpreter(Shell):
                 printed = len(self.output)
                 self.subshell(Block(node.statements), states)
                 if node.background:
+                    self.has_jobs = True
                     self.blur(printed)
                 return states, states
             with self.budget:
@@ -149,6 +150,8 @@ class Interpreter(Shell):
 
             if outcome := loaded(self, argv, source):
                 return outcome
+        if name == "kill":
+            argv = ["%+" if argument == JOB else argument for argument in argv]
         if name not in BUILTINS:
             return self.run_program(argv, source)
         from tool_guard.shell.builtins import builtin_named
