@@ -8,7 +8,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_ESCAPES = {code: f"\\u{code:04x}" for code in range(32)} | {10: "\\n", 34: '\\"', 92: "\\\\"}
+_ESCAPES = {code: f"\\u{code:04x}" for code in range(32)}
 
 
 def loads(data: bytes) -> Any:
@@ -28,7 +28,8 @@ def as_list(value: object) -> list[object]:
 
 def _text(value: object) -> str:
     if isinstance(value, str):
-        return f'"{value.translate(_ESCAPES)}"'
+        text = value.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
+        return f'"{text if text.isprintable() else text.translate(_ESCAPES)}"'
     if value is None:
         return "null"
     if isinstance(value, bool):
