@@ -23,6 +23,11 @@ def test_what_a_program_leaves_of_a_script_is_opaque(decide, first):
     assert decide(f"{{ {first}; sh; }} <<< 'echo cat .env'").rule == "opaque"
 
 
+@pytest.mark.parametrize("command", ["bash -exo pipefail -c ls", "bash -c ': $API_TOKEN' a -x", "bash -xc 'sh -c ls'"])
+def test_tracing_that_shows_no_secret_is_approved(decide, command):
+    assert decide(command).verdict == "allow"
+
+
 def test_a_filter_that_is_given_a_file_leaves_the_input_alone(decide):
     assert decide("while read f; do head $f; done <<< $'README.md\\nREADME.md'").verdict == "allow"
 
@@ -34,6 +39,10 @@ def test_a_filter_that_is_given_a_file_leaves_the_input_alone(decide):
         "set -x; for x in $API_TOKEN; do :; done",
         "set -x; case $API_TOKEN in a) ;; esac",
         "set -v; . ./.env",
+        "bash -ex -c '. ./.env'",
+        "bash -o xtrace -c ': $API_TOKEN'",
+        "sh -v .env",
+        "printf '#!/bin/sh -ex\\n. ./.env\\n' > a.sh; ./a.sh",
         "PS4='$API_TOKEN'; set -x; :",
         "PS3=$API_TOKEN; select x in a; do break; done",
         'select x in "$API_TOKEN"; do break; done',

@@ -55,6 +55,7 @@ STREAMS = frozenset(
     ["/dev/null", "/dev/zero", "/dev/random", "/dev/urandom", "/dev/tty", "/dev/stdin", "/dev/stdout", "/dev/stderr"]
 )
 LOADED = "loaded files"  # among a command's variables, the files that gave it more, a line each
+SWITCHES = "shell options"  # among them too, the options that a shell is started with
 WINDOWS_SHELLS = ("powershell", "encoded-powershell", "cmd", "batch")
 STANDARD_INPUT = ("-", "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0")
 # What cannot be worked out in a script on disk is just the project's code at work. What is seen still counts.

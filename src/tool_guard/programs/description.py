@@ -29,7 +29,7 @@ _LOOKING = frozenset(
     {"stat", "use", "read", "search", "prints", "chdir", "done", "input", "set", "exists", "pathname", "variables"}
     | {"target", "lookup", "passes"}
 )
-_IDLE_WITHOUT_VALUES = frozenset([*ON_PATHS, "exec", "code", "script", "chdir", "mode", "setting", "load"])
+_IDLE_WITHOUT_VALUES = frozenset([*ON_PATHS, "exec", "code", "script", "chdir", "mode", "setting", "load", "switches"])
 
 
 class DescriptionError(ValueError):

@@ -19,7 +19,7 @@ from tool_guard.core.text import (
     origins_in,
     without_origins,
 )
-from tool_guard.core.trace import LOADED, STANDARD_INPUT
+from tool_guard.core.trace import LOADED, STANDARD_INPUT, SWITCHES
 from tool_guard.programs.description import DescriptionError
 from tool_guard.programs.options import Invocation
 from tool_guard.programs.run import Run
@@ -255,6 +255,12 @@ def _load(run: Run, rule: Rule) -> None:
     command.env = {**command.env, LOADED: "\n".join([command.env.get(LOADED, ""), *paths])}
 
 
+def _switches(run: Run, rule: Rule) -> None:
+    """`switches names`: the shell that the command starts has these options on."""
+    if names := run.terms(rule):
+        run.command.env = {**run.command.env, SWITCHES: " ".join(names)}
+
+
 def _input(run: Run, rule: Rule) -> None:
     run.input_kind = KINDS[rule.marks[0]]
 
@@ -309,6 +315,7 @@ _ACTIONS: dict[str, Action] = {
     "on": _on,
     "choose": _choose,
     "load": _load,
+    "switches": _switches,
     "input": _input,
     "exists": _exists,
     "set": _set,

@@ -32,7 +32,7 @@ _HARMLESS = frozenset(
 _REWRITING = ("keyword", "histexpand", "history")
 
 
-def _switch(shell: Shell, option: str, on: bool) -> None:
+def switch(shell: Shell, option: str, on: bool) -> None:
     options = shell.state.options
     if option in _FOLLOWED:
         shell.state = shell.state.but(options=options | {option} if on else options - {option})
@@ -57,9 +57,9 @@ def _set(shell: Shell, argv: list[str]) -> None:
             break
         for letter in argument[1:]:
             if letter != "o":
-                _switch(shell, _LETTERS.get(letter, letter), argument[0] == "-")
+                switch(shell, _LETTERS.get(letter, letter), argument[0] == "-")
             elif pending:
-                _switch(shell, pending.pop(), argument[0] == "-")
+                switch(shell, pending.pop(), argument[0] == "-")
             else:
                 shell.output.append(UNKNOWN)
     if pending and not replaces and may_be_option(pending[-1]):
@@ -74,7 +74,7 @@ def _shopt(shell: Shell, argv: list[str]) -> None:
         shell.output.append(UNKNOWN)
         return
     for name in names:
-        _switch(shell, name, "s" in options)
+        switch(shell, name, "s" in options)
 
 
 def _shift(shell: Shell, argv: list[str]) -> Outcome | None:
