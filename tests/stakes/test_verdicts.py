@@ -48,6 +48,9 @@ def test_what_loses_no_only_copy_is_routine(work, command):
         ("rm src/*", "src/app.py"),
         ("rm notes/*", "notes/plan.md"),
         ("for f in src/*; do rm ./$f; done", "src/app.py"),
+        ("truncate -s 0 src/*", "src/app.py"),
+        ("for f in src/*; do : > $f; done", "src/app.py"),
+        ("find . -name '*.csv' -exec truncate -s 0 {} +", "data/rows.csv"),
         ("find . -name '*.csv' -delete", "data/rows.csv"),
         ("git reset --hard", "src/app.py"),
         ("git restore src/app.py", "src/app.py"),
@@ -115,6 +118,22 @@ def test_effects_add_up_in_order(work, command):
 def test_what_cannot_be_worked_out_is_an_only_copy(work, command):
     commit(work.root)
     assert work.bash(command).verdict == "ask"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "for f in src/*; do sort $f > /tmp/sorted && mv /tmp/sorted $f; done",
+        "find src -type f -exec sort -o {} {} ';'",
+        "for f in src/*; do echo $f; done; echo new > src/app.py",
+        "sed -i s/a/b/ src/*",
+        "truncate -s 0 docs/* README.md",
+        "find . -name '*.log' -exec truncate -s 0 {} +",
+    ],
+)
+def test_editing_many_files_is_no_bulk_loss(work, command):
+    work.write(DIRTY | {"debug.log": "a"})
+    assert work.bash(command).verdict == "allow"
 
 
 def test_a_changed_ignore_file_widens_a_later_clean(work):

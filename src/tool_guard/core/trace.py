@@ -184,10 +184,10 @@ class Trace:
                 continue
             typed = real if WINDOWS and typed.lower() == real.lower() else typed
             listing, kept = None, marks
-            if kind is Kind.DELETE:
-                listing = self._listing_of(real)
-                kept = {*marks, Mark.FRESH} if Mark.MOVE not in marks and world.is_fresh(real) else marks
+            if kind is Kind.DELETE and Mark.MOVE not in marks and world.is_fresh(real):
+                kept = {*marks, Mark.FRESH}
             if kind in CHANGES:
+                listing = self._listing_of(real)
                 world.note_change(kind, real, marks)
             effect = FileEffect(kind, Place(typed, real, search, listing), self.part, kept, self.remote, safer)
             self._pair(effect)

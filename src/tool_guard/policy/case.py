@@ -168,7 +168,7 @@ class Case:
         if self._listed is None:
             self._listed = {}
             for effect in self.analysis.on_files:
-                if effect.on.listing is not None and Mark.MOVE not in effect.marks:
+                if effect.on.listing is not None and effect.kind is Kind.DELETE and Mark.MOVE not in effect.marks:
                     self._listed.setdefault(effect.on.listing, set()).add(effect.on.real)
         return len(self._listed.get(listing, ()))
 

@@ -13,11 +13,13 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from tool_guard.core.effects import Effect, Listing
+    from tool_guard.core.effects import Effect, Listing, Place
+    from tool_guard.core.search import Search
     from tool_guard.core.world import World
     from tool_guard.stakes.steps import Steps
 
 _HARMLESS = frozenset([Mark.CREATE, Mark.MODE, Mark.APPEND])
+_READS = (Kind.READ, Kind.USE, Kind.COPY)
 _NOT_KNOWN = "a path cannot be worked out"
 
 
@@ -50,6 +52,7 @@ class Weighing:
             elif effect.kind is Kind.WRITE and not (effect.part in stepping and Mark.EDIT in effect.marks):
                 self._write(effect)
         self._count_deletions()
+        self._count_overwrites(effects)
 
     def _step(self, effect: Effect, step: GitStep) -> None:
         if (effect.part, step.step) in self._taken:  # one command may word it in two effects
@@ -163,8 +166,30 @@ class Weighing:
             assert isinstance(loss.effect, FileEffect)
             by_listing.setdefault(loss.effect.on.listing, []).append(loss)
         for listing, losses in by_listing.items():
-            stem, _, extension = listing.pattern.rpartition("/")[2].partition(".") if listing else ("", "", "")
-            is_leftovers = extension in LEFTOVERS
+            pattern = listing.pattern if listing else ""
+            stem = pattern.rpartition("/")[2].partition(".")[0]
             is_glob = listing and (stem == "*" or len({loss.effect.target for loss in losses}) > 1)
-            for loss in losses if (is_many or is_glob) and not is_leftovers else ():
+            for loss in losses if (is_many or is_glob) and not _is_leftover(pattern) else ():
                 loss.manner = Manner.BULK
+
+    def _count_overwrites(self, effects: Sequence[Effect]) -> None:
+        """Files that a glob or a search picks are overwritten in bulk, unless the call reads them, as an edit does."""
+        picked: dict[Listing | Search, list[tuple[Loss, Place]]] = {}
+        for loss in self.losses:
+            if loss.manner is Manner.NAMED and isinstance(effect := loss.effect, FileEffect):
+                picker = effect.on.listing or (None if effect.source else effect.on.search)
+                if picker and effect.kind is Kind.WRITE and is_known(effect.on.real):
+                    picked.setdefault(picker, []).append((loss, effect.on))
+        read = {each.on.real for each in effects if isinstance(each, FileEffect) and each.kind in _READS and picked}
+        for found in picked.values():
+            blind = [(loss, place) for loss, place in found if place.real not in read]
+            is_several = len({place.real for _, place in blind}) > 1
+            for loss, place in blind:
+                names = [place.listing.pattern] if place.listing else place.search.include if place.search else ()
+                if (is_several or place.search) and not (names and all(map(_is_leftover, names))):
+                    loss.manner = Manner.BULK
+                    loss.roots += [(place.real, place.search)] if place.search else []
+
+
+def _is_leftover(pattern: str) -> bool:
+    return pattern.rpartition("/")[2].partition(".")[2] in LEFTOVERS
