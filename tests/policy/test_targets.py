@@ -238,6 +238,18 @@ def test_an_unknown_target_says_so(clone):
         f"DATABASE_URL={LIVE} make check",
         f"export DATABASE_URL={LIVE}; go test ./...",
         f"echo DATABASE_URL={LIVE} > a.txt; uv run --env-file a.txt pytest",
+        *[
+            f"echo DATABASE_URL={LIVE} > .env.blue; {command}"
+            for command in (
+                "bun --env-file=.env.blue test",
+                "deno test -A --env-file=.env.blue",
+                "pytest --envfile .env.blue",
+                "PIPENV_DOTENV_LOCATION=.env.blue pipenv run pytest",
+                "NODE_ENV=blue bun src/server.ts",
+            )
+        ],
+        f"echo DATABASE_URL={LIVE} > .env; echo DATABASE_URL=sqlite:a > .env.test; pytest --ignore .env.test",
+        f"DATABASE_URL={LIVE} java -jar build/app.jar",
     ],
 )
 def test_production_is_stopped(clone, command):

@@ -6,12 +6,14 @@ from tool_guard.core.disk import absolute, folders_above
 from tool_guard.core.targets import UNREADABLE
 from tool_guard.core.text import NAME_LETTERS, UNKNOWN, Origin, is_known, origins_in, without_origins
 from tool_guard.core.trace import LOADED
+from tool_guard.secrets.files import is_env_file
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator, Mapping, Sequence
     from typing import TypeVar
 
+    from tool_guard.core.effects import Part
     from tool_guard.core.trace import Command, Trace
     from tool_guard.programs.options import Invocation
 
@@ -43,7 +45,7 @@ class Settings:
         self.world = trace.world
         self.invocation = invocation
         self.values = dict(invocation.values) if invocation else {}
-        self._trace, self._after = trace, trace.after
+        self._trace, self._after, self._part = trace, trace.after, trace.part
         self._choices = None if trace.repeating else trace.choices  # in a loop, what comes later also came before
         self._follows_changes = bool(trace.world.changes)
         self._folders: list[str] = []
@@ -89,11 +91,24 @@ class Settings:
         # Some loaders override the environment, and some yield to it.
         loaded = [each for path in self.env.get(LOADED, "").split("\n") if path for each in self.in_file(path, name)]
         found = loaded + self._inherited(name)
-        return found or [each for path in (_DOTENV if with_dotenv else ()) for each in self.in_file(path, name)]
+        if not with_dotenv:
+            return found
+        return found + [
+            each for path in (*self._env_files(), *(() if found else _DOTENV)) for each in self.in_file(path, name)
+        ]
+
+    def _env_files(self) -> list[str]:
+        """Those that the command, one that started it or a variable names. Each tool has its own way to load one."""
+        words = [*self.env.values()]
+        part: Part | None = self._part
+        while part is not None:
+            words, part = [*words, *part.argv], part.parent
+        paths = {word.rpartition("=")[2]: None for word in words if ".env" in word and word.split() == [word]}
+        return [path for path in paths if is_known(path) and is_env_file(path)]
 
     def among(self, names: frozenset[str]) -> frozenset[str]:
         """Those of the variables that may have a value, from anywhere."""
-        files = filter(None, (*self.env.get(LOADED, "").split("\n"), *_DOTENV))
+        files = filter(None, (*self.env.get(LOADED, "").split("\n"), *self._env_files(), *_DOTENV))
         tables = [
             self.env,
             self.world.environ,
