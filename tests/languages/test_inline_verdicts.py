@@ -105,6 +105,8 @@ def test_a_glob_deletes_what_it_matches(root, command, folder, expected):
         """python3 -c 'import glob, os; [os.remove(f) for f in glob.glob("src/*.rb") + glob.glob("src/**/*.rb")]'""",
         """node -e 'glob.sync("*.rb", {matchBase: true}).forEach(f => fs.unlinkSync(f))'""",
         """python3 -c 'import glob, os; os.rename("src/drafts", "x"); [os.remove(f) for f in glob.glob("x/*")]'""",
+        """python3 -c 'import os; [os.remove(top + "/new.rb") for top, _, _ in os.walk("src")]'""",
+        """python3 -c 'import os, shutil; [shutil.rmtree(os.path.join(x[0], "drafts")) for x in os.walk(".")]'""",
         """ruby -e 'FileUtils.rm_rf(Dir.glob("src/d*"))'""",
     ],
 )
@@ -133,3 +135,60 @@ clean("src")""",
 def test_a_script_that_works_its_way_down_deletes_the_tree(root, name):
     put(root / name, WALKS[name])
     assert daily(root, f"{'node' if name.endswith('.js') else 'python3'} {name}").rule == "destructive"
+
+
+LEAVES_A_BAD_SCRIPT = r"""
+python3 -c 'open("bad.sh", "a").write("ls")'; sh bad.sh
+node -e 'fs.appendFileSync("bad.sh", "ls")'; sh bad.sh
+node -e 'fs.writeFileSync("bad.sh", "ls", {flag: "a"})'; sh bad.sh
+php -r 'file_put_contents("bad.sh", "ls", FILE_APPEND | LOCK_EX);'; sh bad.sh
+ruby -e 'File.write("bad.sh", "ls", mode: "a")'; sh bad.sh
+python3 -c 'open("x.sh", "w").write("# a"); open("x.sh", "w").write("rm -r src")'; sh x.sh
+python3 -c 'import os; os.system("sh ok.sh"); open("ok.sh", "w").write("rm -r src"); os.system("sh ok.sh")'
+python3 -c 'import os; os.system("sh ok.sh"); os.system("cp bad.sh ok.sh"); os.system("sh ok.sh")'
+"""
+
+
+@pytest.mark.parametrize("command", LEAVES_A_BAD_SCRIPT.strip().splitlines())
+def test_a_script_is_judged_by_all_that_it_holds_when_it_runs(root, command):
+    put(root / "bad.sh", "rm -r src\n")
+    put(root / "ok.sh", "ls\n")
+    assert daily(root, command).rule == "destructive"
+
+
+@pytest.mark.parametrize(("text", "expected"), [("f.read()", "allow"), ('"ls"', "ask")])
+def test_a_script_that_is_edited_in_place_is_not_just_the_new_text(root, text, expected):
+    put(root / "ok.sh", "ls\n")
+    assert daily(root, f"""python3 -c 'f = open("ok.sh", "r+"); f.write({text})'; sh ok.sh""").verdict == expected
+
+
+def test_a_script_that_is_overwritten_counts_no_more(root):
+    put(root / "bad.sh", "rm -r src\n")
+    assert daily(root, """node -e 'fs.writeFileSync("bad.sh", "ls", "ascii")'; sh bad.sh""").verdict == "allow"
+
+
+def test_a_path_is_judged_again_once_it_is_a_link(root):
+    put(root / ".env", f"API_TOKEN={KEY}\n")
+    code = 'import os; open("a"); os.symlink(".env", "a"); print(open("a").read())'
+    assert daily(root, f"python3 -c '{code}'").rule == "secret-read"
+
+
+def test_a_copy_goes_into_a_folder_that_the_call_has_made(root):
+    command = """mkdir config; python3 -c 'import shutil; shutil.copy("production.yml", "config")'"""
+    assert daily(root, command).rule == "sensitive-write"
+
+
+@pytest.mark.parametrize(("name", "expected"), [("__main__", "allow"), ("tidy", "ask")])
+def test_an_import_skips_only_what_a_module_does_as_a_script(root, name, expected):
+    put(root / "tidy.py", f"import shutil\nif __name__ == '{name}':\n    shutil.rmtree('src')\n")
+    assert daily(root, "python3 -c 'import tidy'").verdict == expected
+
+
+def test_a_program_gets_the_variables_that_exec_gives_it(root):
+    code = 'import os; os.execve("/usr/bin/git", ["git", "diff"], {"GIT_EXTERNAL_DIFF": "rm -r src"})'
+    assert daily(root, f"python3 -c '{code}'").verdict != "allow"
+
+
+def test_code_that_is_not_read_to_its_end_is_not_excused_by_a_shell_script(root):
+    put(root / "run.sh", "node -e '" + "(" * 100 + ")" * 100 + "'\n")
+    assert daily(root, "sh run.sh").verdict == "ask"

@@ -22,6 +22,7 @@ def test_fits_agrees_with_fnmatch(text, pattern):
         ("!force|dry", False),
         ("method=post|put", True),
         ("method!=get|post", False),
+        ("force|method=post", True),
         ("gap=get", False),
         ("gap!=get", True),
         ("absent!=x", False),
@@ -33,7 +34,13 @@ def test_conditions(condition, expected):
 
 @pytest.mark.parametrize(
     ("term", "expected"),
-    [(["a~@%"], ["x/y.gz"]), (["a~*/%.gz"], ["y"]), (["a~%:*"], ["p"]), (["no", '"{b}/{no}', '"{b}.z'], ["1.z"])],
+    [
+        (["a~@%"], ["x/y.gz"]),
+        (["a~*/%.gz"], ["y"]),
+        (["a~%:*"], ["p"]),
+        (["b~*%"], [UNKNOWN]),
+        (["no", '"{b}/{no}', '"{b}.z'], ["1.z"]),
+    ],
 )
 def test_terms(term, expected):
     assert evaluate(term, {"a": ["@x/y.gz", "p:q:r"], "b": ["1"]}) == expected
@@ -47,6 +54,14 @@ def test_terms(term, expected):
         ("example.com/?next=http://localhost", "example.com"),
         ("example.com/http://localhost", "example.com"),
         ("http://[::1]:80/", "::1"),
+        ("http:///example.com/a", "example.com"),
+        ("HTTPS:/example.com/a", "example.com"),
+        ("ftp:///example.com", "example.com"),
+        ("postgresql:///shop", "localhost"),
+        ("ssh://me:secret@example.com", "example.com"),
+        ("ssh://localhost#@example.com", UNKNOWN),
+        ("localhost#@example.com", UNKNOWN),
+        ("example.com:a@localhost", UNKNOWN),
         ("deploy@Example.com:/srv", "example.com"),
         (f"http://localhost{UNKNOWN}", UNKNOWN),
         (f"http://localhost:{UNKNOWN}/a", "localhost"),

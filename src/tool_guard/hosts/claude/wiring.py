@@ -8,7 +8,7 @@ from typing import Any
 from tool_guard.core.system import WINDOWS, native
 from tool_guard.guard import Guard
 from tool_guard.hosts.claude import shell_settings, switches
-from tool_guard.hosts.claude.changes import TYPED_ONLY, our_plugins
+from tool_guard.hosts.claude.changes import is_typed_only, our_plugins
 from tool_guard.hosts.claude.permissions import import_permissions
 from tool_guard.hosts.claude.sandbox import SANDBOX
 from tool_guard.wiring import WiringError
@@ -67,9 +67,7 @@ class Claude(TableWiring):
             change(edits, self.hook_file(None))
 
     def policy_warnings(self, guard: Guard) -> Iterator[Problem]:
-        denying = [
-            settings for settings in self._layers(Path(native(guard.root))) if shell_settings.denies_bash(settings)
-        ]
+        denying = [*filter(shell_settings.denies_bash, self._layers(Path(native(guard.root))))]
         is_denied = _denies_bash(guard, "machine", "user", "project")
         if is_denied and not denying:
             yield Problem("the policy denies Bash, and the agent has not been given Grep and Glob instead", REINSTALL)
@@ -96,7 +94,7 @@ class Claude(TableWiring):
             settings = self.read(project)
             if self.gate_commands(settings):
                 yield from switches.invalid_values(settings)
-                if TYPED_ONLY not in read_text(self._skill_file(project)):
+                if not is_typed_only(read_text(self._skill_file(project))):
                     yield Problem(f"{self._skill_file(project)} is missing or was edited", reinstall(project))
 
     def _layers(self, root: Path) -> list[Settings]:

@@ -4,10 +4,24 @@ from __future__ import annotations
 
 from tool_guard.core.effects import Kind, Mark
 from tool_guard.core.text import BELOW, UNKNOWN, is_known, word_set
-from tool_guard.languages.entries import ENTRY
 from tool_guard.languages.python import names
 from tool_guard.languages.python.tables import CALLS, MUTATING, PURE_MODULES
-from tool_guard.languages.values import MAX_CHOICES, Ref, bounded, either, gap, item, joined, joined_path, texts
+from tool_guard.languages.values import (
+    ENTRY,
+    MAX_CHOICES,
+    Ref,
+    bounded,
+    either,
+    element,
+    first,
+    gap,
+    item,
+    joined,
+    joined_path,
+    put,
+    shuffle,
+    texts,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,13 +39,12 @@ _EXACT = word_set("os glob pathlib sys shlex base64 file textwrap binascii zlib 
 def call_library(walk: Expressions, callee: Ref, arguments: list[Value], keywords: dict[str, Value]) -> Value:
     name, actions = callee.name, walk.actions
     if name.startswith("pathlib.Path.") and name not in CALLS:  # `Path.unlink(p)`
-        method = Ref(name.removeprefix("pathlib.Path"), arguments[0] if arguments else UNKNOWN)
+        method = Ref(name.removeprefix("pathlib.Path"), first(arguments))
         return call_method(walk, method, arguments[1:], keywords)
     actions.hand_over(name, [*arguments, *keywords.values()] if name == "print" else arguments)
     meaning = CALLS.get(name)
     if meaning:
-        if "." in name[1:] and name.partition(".")[0] not in _EXACT:
-            actions.proved = False
+        actions.require("." not in name[1:] or name.partition(".")[0] in _EXACT)
         return Application(walk, callee, arguments, keywords).perform(meaning)
     if names.is_pure(name):
         return UNKNOWN if name in _TESTS else gap(callee, *arguments, *keywords.values())
@@ -56,7 +69,7 @@ def call_method(walk: Expressions, method: Ref, arguments: list[Value], keywords
         return joined(arguments[0], owner) if len(arguments[0]) <= 8 * MAX_CHOICES else gap(*arguments)
     is_text_method = name in _TEXT_METHODS and (name != "replace" or (len(arguments) > 1 and UNKNOWN not in keywords))
     if is_text_method:
-        return _on_text(owner, name, arguments)
+        return gap(owner, *arguments, *keywords.values()) if keywords else _on_text(owner, name, arguments)
     if method.name in CALLS:
         return Application(walk, method, [owner, *arguments], keywords).perform(CALLS[method.name])
     return gap(owner, *arguments)
@@ -73,18 +86,18 @@ def _on_text(owner: Value, name: str, arguments: list[Value]) -> Value:
 
 
 def _on_collection(owner: list[Value] | dict[str, Value], name: str, arguments: list[Value]) -> Value:
-    first = arguments[0] if arguments else None
+    given = arguments[0] if arguments else None
     if isinstance(owner, list):
         if name in ("append", "add", "extend", "update"):
-            names.extend(owner, first if name in ("extend", "update") else [first])
+            names.extend(owner, given if name in ("extend", "update") else [given])
         elif name in _REORDERING:
-            names.shuffle(owner, *arguments[1:])
+            shuffle(owner, *arguments[1:])
         return list(owner) if name == "copy" else either([item(owner, None), UNKNOWN])
     if name in ("update", "setdefault"):
-        names.put(owner, UNKNOWN, either([item(arguments[-1], None) if arguments else None, UNKNOWN]))
-    keys = either([key for key, _ in zip(owner, range(MAX_CHOICES + 1), strict=False)])
+        put(owner, UNKNOWN, either([item(arguments[-1], None) if arguments else None, UNKNOWN]))
+    keys = element(owner)
     views = {"keys": [keys], "values": [item(owner, None)], "items": [[keys, item(owner, None)]], "copy": owner}
-    return views[name] if name in views else either([item(owner, first), *arguments[1:]])
+    return views[name] if name in views else either([item(owner, given), *arguments[1:]])
 
 
 class Application:
@@ -145,7 +158,7 @@ class Application:
     def counted(self) -> Value:
         return [[UNKNOWN, self.walk.each(self.get(0, "iterable"))]]
 
-    def first(self) -> Value:
+    def next_item(self) -> Value:
         return either([self.walk.each(self.get(0, "")), *self.arguments[1:]])
 
     def kind(self) -> Value:
@@ -155,7 +168,7 @@ class Application:
     def printed(self) -> Value:
         file = self.keywords.get("file")
         if type(file) is Ref and file.name == "file":
-            self.actions.perform("append", self.name, [file.subject, joined([*self.arguments, "\n"], " ")])
+            self.actions.perform("note_text", self.name, [file.subject, joined([*self.arguments, "\n"], " ")])
         return UNKNOWN
 
     def letter(self) -> Value:
@@ -183,8 +196,8 @@ class Application:
         is_method, script = self.name == ".chdir", self.actions.script
         if is_method and not (script and script.is_test):  # only pytest's `monkeypatch.chdir` moves this process
             return UNKNOWN
-        path = self.get(is_method, "path")
-        self.walk.assign(self.actions.place, "cwd", self.actions.perform("real_path", "", [path]))
+        place, folder = self.actions.place, self.actions.perform("real_path", "", [self.get(is_method, "path")])
+        self.walk.assign(place, "cwd", either([folder, place["cwd"]]) if self.name == "contextlib.chdir" else folder)
         return UNKNOWN
 
     def search_folder(self) -> Value:
@@ -202,7 +215,7 @@ class Application:
         top = self.get(0, "top")
         for path in texts(top):
             self.actions.touch(Kind.STAT, path, (Mark.SEARCH, Mark.RECURSIVE))
-        return [[top, [BELOW], [BELOW]]]
+        return [[joined_path([top, BELOW]), [BELOW], [BELOW]]]
 
     def glob(self) -> Value:
         if self.name.startswith("."):
@@ -214,8 +227,8 @@ class Application:
     def content(self) -> Value:
         return self.actions.perform("read", self.name, [self.subject])
 
-    def put(self) -> Value:
-        return self.actions.perform("append", self.name, [self.subject, self.get(0, "")])
+    def written(self) -> Value:
+        return self.actions.perform("note_text", self.name, [self.subject, self.get(0, "")])
 
     def rename(self) -> Value:
         """`replace` and `rename` are also methods of dates and tables, where they take other arguments."""

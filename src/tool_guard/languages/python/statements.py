@@ -8,7 +8,7 @@ from tool_guard.languages.python import names
 from tool_guard.languages.python.expressions import INSTANCE, Expressions
 from tool_guard.languages.python.scopes import Function, Scope
 from tool_guard.languages.python.syntax import parse, salvage
-from tool_guard.languages.values import Ref, choices, either, element, gap, item, texts
+from tool_guard.languages.values import Ref, choices, either, element, gap, item, put, texts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,7 +26,8 @@ _MOST_INNER_CALLS = 4  # of one function of a module, from the modules
 
 def _asks_if_main(test: Node) -> bool:
     is_comparison = type(test).__name__ == "Compare" and type(test.ops[0]).__name__ == "Eq"
-    return is_comparison and getattr(test.left, "id", "") == "__name__"
+    names_itself = is_comparison and getattr(test.left, "id", "") == "__name__"
+    return names_itself and getattr(test.comparators[0], "value", "") == "__main__"
 
 
 class Program(Expressions):
@@ -42,8 +43,8 @@ class Program(Expressions):
                 touches = self.touches
                 self.enter(function, None, {})
                 self.runs_later(touches)
-        if self.imported:
-            self.actions.proved = self.actions.proved and not names.is_shadowed(self.actions)
+        if self.imported and self.actions.proved:
+            self.actions.require(not names.is_shadowed(self.actions))
 
     def run_module(self, module: Script, variables: dict[str, Value]) -> None:
         outer = self.scope, self.module, self.changes
@@ -88,8 +89,7 @@ class Program(Expressions):
 
     def load(self, name: str) -> Ref:
         self.imported = self.imported or name not in names.PRELOADED
-        if name not in names.HARMLESS_IMPORTS:
-            self.actions.proved = False
+        self.actions.require(name in names.HARMLESS_IMPORTS)
         names.note_use(name, self.actions)
         if name not in names.PRELOADED:
             self.modules.load(name)
@@ -175,10 +175,8 @@ class Program(Expressions):
         self.escape(value)
         self.note_mutation(container, value)
         for one in choices(container):
-            if isinstance(one, list):
-                names.shuffle(one, value)
-            elif isinstance(one, dict):
-                names.put(one, key, value)
+            if isinstance(one, list | dict):
+                put(one, key, value)
             else:
                 self.actions.proved = False
                 if is_environment(one):
@@ -291,8 +289,17 @@ class Program(Expressions):
         self.maybe(node.orelse)
         self.block(node.finalbody)
 
+    _TryStar = _Try
+
     def _match_case(self, node: Node) -> None:
-        self.maybe([node.guard, *node.body] if node.guard else node.body)
+        self.maybe([node.pattern, *filter(None, [node.guard]), *node.body])
+
+    def _MatchAs(self, node: Node) -> None:
+        self.children(node)
+        if name := getattr(node, "name", None) or getattr(node, "rest", None):
+            self.assign(self.scope.home_of(name), name, UNKNOWN)
+
+    _MatchStar = _MatchMapping = _MatchAs
 
     def _Import(self, node: Node) -> None:
         for alias in node.names:
@@ -304,7 +311,7 @@ class Program(Expressions):
     def _ImportFrom(self, node: Node) -> None:
         source = self.modules.full_name(node.module or "", node.level) if node.level else node.module
         module = self.load(source)
-        self.actions.proved = self.actions.proved and not node.level
+        self.actions.require(not node.level)
         for alias in node.names:
             if source not in names.HARMLESS_IMPORTS:
                 self.modules.load(f"{source}.{alias.name}")
@@ -319,7 +326,7 @@ class Program(Expressions):
         function = self.define(node)
         for decorator in node.decorator_list:
             self.call(self.visit(decorator), [function], {})
-        self.actions.proved = self.actions.proved and not node.decorator_list
+        self.actions.require(not node.decorator_list)
         self.assign(self.scope.home_of(node.name), node.name, function)
 
     _AsyncFunctionDef = _FunctionDef
@@ -347,7 +354,7 @@ class Program(Expressions):
             self.block(generator.ifs)
         if type(node).__name__ == "DictComp":
             result: Value = {}
-            names.put(result, self.visit(node.key), self.visit(node.value))
+            put(result, self.visit(node.key), self.visit(node.value))
         else:
             result = [self.visit(node.elt)]
         self.escape(element(result))
@@ -364,5 +371,5 @@ class Program(Expressions):
             scope = scope.parent
         variables = scope.home_of(node.target.id)
         self.assign(variables, node.target.id, either([variables.get(node.target.id), value]))
-        self.actions.proved = self.actions.proved and scope is self.scope
+        self.actions.require(scope is self.scope)
         return value

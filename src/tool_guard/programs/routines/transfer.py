@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from tool_guard.core.disk import absolute
 from tool_guard.core.effects import Kind, Mark
-from tool_guard.core.text import BELOW, FETCHED, UNKNOWN, Origin, file_behind, gap_from, is_known
-from tool_guard.core.trace import STREAMS
+from tool_guard.core.text import BELOW, FETCHED, UNKNOWN, file_behind, is_known
+from tool_guard.core.trace import STANDARD_INPUT, STREAMS
 from tool_guard.programs.routines.network import host_of
 
 TYPE_CHECKING = False
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from tool_guard.programs.description import Rule
     from tool_guard.programs.run import Action, Run
 
+_URLS = ("scp://", "sftp://", "rsync://")
 _SHOWN = ("/dev/stdout", "/dev/stderr", "/dev/tty", "/dev/fd/", "/proc/self/fd/")
 
 
@@ -22,6 +23,9 @@ def _transfer(run: Run, rule: Rule) -> None:
     """`transfer:marks sources destination`. docs/programs.md lists the marks."""
     marks = run.marks(rule)
     sources = run.terms(rule, 0, 1)
+    for source in sources if "move" in marks else ():
+        if _is_remote(source, marks):
+            run.trace.add(Kind.CHANGE, f"remove {source} after copying it")
     for destination in run.terms(rule, 1)[-1:]:
         if _is_remote(destination, marks):
             _upload(run, sources, destination, marks, rule.safer)
@@ -43,6 +47,12 @@ def _is_remote(place: str, marks: Collection[str]) -> bool:
     return "urls" in marks and "://" in place
 
 
+def _host(place: str, marks: Collection[str]) -> str:
+    """In `host:path` the first colon ends the host, whatever the path holds."""
+    is_whole = "hosts" not in marks or place.startswith(_URLS) or "[" in place.partition(":")[0]
+    return host_of(place if is_whole else place.partition(":")[0])
+
+
 def _is_folder(run: Run, path: str) -> bool:
     place = absolute(path, run.cwd)
     return path in (".", "..") or (place[0] == "/" and run.trace.world.is_folder(place))
@@ -58,11 +68,10 @@ def _name(source: str, marks: Collection[str]) -> str:
 
 
 def _upload(run: Run, sources: list[str], destination: str, marks: Collection[str], safer: str) -> None:
-    host = host_of(destination)
     for source in sources:
         if not _is_remote(source, marks) and source != "-":
             _depart(run, source, Kind.COPY, marks)
-    run.trace.add(Kind.CHANGE if "container" in marks else Kind.SEND, host)
+    run.trace.add(Kind.CHANGE if "container" in marks else Kind.SEND, _host(destination, marks))
     if "mirror" in marks:
         run.trace.add(Kind.DESTROY, f"delete the files at {destination} that the source lacks", (), safer)
 
@@ -85,7 +94,7 @@ def _arrive(run: Run, source: str, place: str, marks: Collection[str]) -> None:
         trace.world.note_link(link, absolute(source, cwd if "relative" in marks else link.rpartition("/")[0]))
         return
     if _is_remote(source, marks):
-        trace.add(Kind.FETCH, host_of(source))
+        trace.add(Kind.FETCH, _host(source, marks))
         run.fetched = True
         text, whole = FETCHED, "recursive" in marks
     elif place in STREAMS and "move" in marks:
@@ -93,7 +102,7 @@ def _arrive(run: Run, source: str, place: str, marks: Collection[str]) -> None:
         return
     else:
         whole = ("recursive" in marks or "move" in marks) and _is_folder(run, source)
-        text = _text(run, source)
+        text = (run.command.stdin or UNKNOWN) if source in STANDARD_INPUT else run.content(source)
         _depart(run, source, Kind.READ if shown else Kind.COPY, marks)
     if shown:
         trace.printed.append(text)
@@ -107,13 +116,6 @@ def _arrive(run: Run, source: str, place: str, marks: Collection[str]) -> None:
         # Both names now share one content, so that writing the new one changes the old.
         trace.world.note_link(absolute(place, cwd), absolute(source, cwd))
         trace.touch(Kind.WRITE, source, cwd, (Mark.EDIT, Mark.MODE))
-
-
-def _text(run: Run, source: str) -> str:
-    if source in ("-", "/dev/stdin"):
-        return run.command.stdin or UNKNOWN
-    written = run.trace.world.written(source, run.cwd)
-    return gap_from(Origin.CONTENT, absolute(source, run.cwd)) if written is None else written
 
 
 ACTIONS: Mapping[str, Action] = {"transfer": _transfer}

@@ -7,7 +7,7 @@ from tool_guard.core.text import UNKNOWN, Split, gap_of, is_known
 from tool_guard.shell.builtins.options import split_options
 from tool_guard.shell.expand.assignments import Declared, build, perform, snapshot
 from tool_guard.shell.expand.variables import assign, assign_named, forget_all, listing, lookup, split_reference, store
-from tool_guard.shell.state import texts_of
+from tool_guard.shell.state import FUNCTION_PREFIX, texts_of
 from tool_guard.shell.syntax.parser import Parser
 from tool_guard.shell.syntax.tree import ShellSyntaxError
 
@@ -40,22 +40,30 @@ def _declare(shell: Shell, argv: list[str]) -> None:
         if added & {"f", "F"}:
             shell.output.append(UNKNOWN)
         elif at < len(argv) and all(map(is_known, argv[at:])):
-            shell.output.append(gap_of(*[text for name in argv[at:] for text in texts_of(lookup(shell, name))]))
+            shell.output.append(_values_of(shell, argv[at:]))
         else:
             shell.output.append(listing(shell))
         if added >= {"f", "x"}:
             _export_functions(shell, argv[at:])
         return
     local = command not in _IMPLIED and "g" not in added and shell.state.saved is not None
+    if not (added or removed or local):  # zsh prints each variable that is given no value
+        shell.expose(_values_of(shell, [name for name in argv[at:] if name.isidentifier()]), Kind.READ)
     if command == "local" and not local:  # an error in bash, but not in zsh
         added.add("?")
     for argument in argv[at:]:
         _declare_one(shell, argument, added, removed, local)
 
 
+def _values_of(shell: Shell, names: list[str]) -> str:
+    return gap_of(*[text for name in names for text in texts_of(lookup(shell, name))])
+
+
 def _export_functions(shell: Shell, names: list[str]) -> None:
     state = shell.state
-    exported = {f"BASH_FUNC_{name}%%": f"() {found.text}" for name in names if (found := state.functions.get(name))}
+    exported = {
+        f"{FUNCTION_PREFIX}{name}%%": f"() {found.text}" for name in names if (found := state.functions.get(name))
+    }
     shell.state = state.but(env={**state.env, **exported})
 
 
@@ -142,7 +150,7 @@ def _unset(shell: Shell, argv: list[str]) -> None:
     for name in names:
         state = shell.state
         letters = state.attributes.get(name, "")
-        if "f" in options or (not options and name in state.functions and name not in state.variables):
+        if "f" in options or (not options and name in state.functions and state.variables.get(name) is None):
             functions = {key: found for key, found in state.functions.items() if key != name}
             shell.state = state.but(functions=functions if is_known(name) else dict.fromkeys(functions))
         elif not name.isidentifier() or ("n" in letters and "n" not in options):

@@ -17,7 +17,8 @@ from tool_guard.core.text import (
 )
 from tool_guard.shell.builtins.options import split_options
 from tool_guard.shell.expand.runs import BLANKS, split_keeping
-from tool_guard.shell.expand.variables import assign, assign_named, text_of
+from tool_guard.shell.expand.variables import assign, assign_named, separators_of
+from tool_guard.shell.state import is_digits
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ MAX_INPUT = 64 * 1024
 def _input(shell: Shell, options: dict[str, str]) -> tuple[int, str]:
     descriptor = options.get("u", "0")
     inputs = shell.state.inputs
-    if not (descriptor.isascii() and descriptor.isdigit()):
+    if not is_digits(descriptor):
         return -1, gap_of(*inputs.values())
     number = int(descriptor[:9])
     text = shell.input(number)
@@ -59,8 +60,7 @@ def _read(shell: Shell, argv: list[str]) -> Outcome | None:
     options, names = split_options(shell, argv, "adinNptu")
     number, text = _input(shell, options)
     delimiter = options.get("d", "\n")[:1] or "\0"
-    separators = text_of(shell, "IFS")
-    separators = BLANKS if separators is None else separators
+    separators = separators_of(shell)
     line, found, rest = text.partition(delimiter)
     simple = set(options) <= set("adprsu") and is_known(separators + delimiter) and all(map(str.isidentifier, names))
     if not simple or not is_known(line) or ("\\" in line and "r" not in options):

@@ -16,11 +16,12 @@ from tool_guard.shell.expand.variables import (
     items_of,
     key_of,
     lookup,
+    separators_of,
     single,
     split_reference,
     text_of,
 )
-from tool_guard.shell.state import texts_of
+from tool_guard.shell.state import is_digits, is_number, texts_of
 from tool_guard.shell.syntax.tree import DEFAULTING, Parameter, Quoted
 
 TYPE_CHECKING = False
@@ -43,7 +44,7 @@ def expand_parameter(shell: Shell, parameter: Parameter, quoted: bool) -> list[R
         shell.may_fail()
     every = name if name in ("@", "*") else index if parameter.index in (["@"], ["*"]) else None
     if parameter.prefix == "!":
-        if every and name != every:
+        if every and name != every and not operator:
             return _runs(shell, _keys(shell, name), every, quoted)
         if operator in ("*", "@") and not parameter.operand:
             return [(Split(UNKNOWN), kind)]
@@ -105,7 +106,7 @@ def _indirect(shell: Shell, parameter: Parameter, found: Found, quoted: bool) ->
     name, index = reference, None
     if reference == NUMBER:
         name = ""
-    elif not (reference.isascii() and (reference.isdigit() or reference in ("@", "*", "#"))):
+    elif not (is_digits(reference) or reference in ("@", "*", "#")):
         name, index = split_reference(shell, reference)
     if not name or "n" in shell.state.attributes.get(parameter.name, ""):
         operand = expand_text(shell, parameter.operand)
@@ -123,8 +124,8 @@ def _runs(shell: Shell, found: Found, every: str | None, quoted: bool) -> list[R
         return [(found or "", kind)]
     separator = " "
     if every == "*":
-        separators = text_of(shell, "IFS")
-        separator = " " if separators is None else separators[:1]
+        separators = separators_of(shell)
+        separator = separators[:1] if is_known(separators[:1]) else gap_of(separators)
         if quoted:
             return [(separator.join(map(single, found)), kind)]
     runs: list[Run] = []
@@ -152,7 +153,7 @@ def _defaulted(
         return [(Split(gap_of(*found, value)), QUOTED if quoted else EXPANDED)]
     if is_inherited(shell, name) and parameter.index is None and operator != "?":
         shell.maybe_unset.append(name)
-    elif text and is_all_gap(text) and text != NUMBER and operator != "?":  # it may be empty
+    elif text and is_all_gap(text) and not is_number(text) and operator != "?":  # it may be empty
         if operator == "=" and name.isidentifier() and parameter.index is None:
             assign(shell, name, gap_of(text, value))
         return [(gap_of(value if operator == "+" else text + value), QUOTED if quoted else EXPANDED)]

@@ -6,8 +6,9 @@ An array that holds an argument standing for several has no known indexes.
 from __future__ import annotations
 
 from tool_guard.core.effects import Kind
-from tool_guard.core.text import NUMBER, UNKNOWN, Several, Split, carrying, gap_of, is_known, is_several
+from tool_guard.core.text import JOB, NUMBER, UNKNOWN, Several, Split, carrying, gap_of, is_known, is_several
 from tool_guard.secrets.environment import environment_listing, inherited
+from tool_guard.shell.expand.runs import BLANKS
 from tool_guard.shell.state import is_number, texts_of
 from tool_guard.shell.syntax.tree import is_name
 
@@ -27,8 +28,9 @@ _NUMBERS = frozenset(
 _VOLATILE = _NUMBERS | {"_", "BASH_COMMAND", "BASH_REMATCH", "FUNCNAME", "PIPESTATUS", "DIRSTACK", "EPOCHREALTIME"}
 _ALWAYS_SET = _VOLATILE | {"PWD", "HOME", "BASH_SOURCE", "TMPDIR", "IFS"}
 _RENAME_COMMANDS = ("BASH_CMDS", "BASH_ALIASES")
-_ZSH_SETTINGS = ("path", "fpath", "cdpath", "commands", "functions", "aliases")
-_SPECIAL = _NUMBERS | {*_RENAME_COMMANDS, *_ZSH_SETTINGS, "BASH_ARGV0", "PS4"}
+_ZSH_SETTINGS = ("path", "fpath", "cdpath", "commands", "functions", "aliases", "argv")
+_PRINTED = ("PS3", "PS4", "TIMEFORMAT", "TIMEFMT")  # by `select`, `set -x` and `time`
+_SPECIAL = _NUMBERS | {*_RENAME_COMMANDS, *_ZSH_SETTINGS, *_PRINTED, "BASH_ARGV0"}
 _MAX_REFERENCES = 8  # as bash
 
 
@@ -41,7 +43,7 @@ def lookup(shell: Shell, name: str) -> Value:
     state = shell.state
     if name in _VOLATILE:
         if name in _NUMBERS:
-            return NUMBER
+            return JOB if name == "!" and shell.has_jobs else NUMBER
         if name == "PIPESTATUS":
             return {0: NUMBER, -1: Several(UNKNOWN)}
         return shell.last_argument if name == "_" else {0: Split(gap_of(*texts_of(state.variables.get(name))))}
@@ -58,9 +60,11 @@ def lookup(shell: Shell, name: str) -> Value:
         return state.cwd
     if name == "HOME":
         return shell.world.home
+    if name in ("argv", "BASH_ARGV"):
+        return gap_of(*state.arguments)
     if name == "BASH_SOURCE":
         return state.arguments[0] if state.arguments else UNKNOWN
-    return "/tmp" if name == "TMPDIR" else " \t\n" if name == "IFS" else inherited(shell.world, name)
+    return "/tmp" if name == "TMPDIR" else BLANKS if name == "IFS" else inherited(shell.world, name)
 
 
 def is_inherited(shell: Shell, name: str) -> bool:
@@ -71,9 +75,12 @@ def is_inherited(shell: Shell, name: str) -> bool:
 def text_of(shell: Shell, name: str) -> str | None:
     """What `$name` gives, or None when it is unset."""
     value = lookup(shell, name)
-    if isinstance(value, dict):
-        return element(value, 0)
-    return value
+    return element(value, 0) if isinstance(value, dict) else value
+
+
+def separators_of(shell: Shell) -> str:
+    separators = text_of(shell, "IFS")
+    return BLANKS if separators is None else separators
 
 
 def assign(shell: Shell, name: str, value: Value, export: bool = False) -> None:
@@ -112,16 +119,14 @@ def store(shell: Shell, name: str, value: Value, export: bool = False) -> None:
 def _trap_may_use(shell: Shell, name: str) -> bool:
     scripts = [*shell.traps, *[function.text for function in shell.state.functions.values() if function]]
     shell.budget.spend(len(scripts) // 4 + sum(map(len, scripts)) // 4096)
-    return any(f"${name}" in script or f"${{{name}" in script for script in scripts)
+    return any(f"${name}" in script or f"${{{name}" in script or "${!" in script for script in scripts)
 
 
-def assign_named(shell: Shell, reference: str, value: Value) -> None:
+def assign_named(shell: Shell, reference: str, value: Value, export: bool = False) -> None:
     """Set what a builtin's argument names: a variable, an element of an array, or something unknown."""
     if reference.isidentifier():
-        assign(shell, reference, value)
-    elif is_known(reference) and "[" not in reference:
-        return
-    else:
+        assign(shell, reference, value, export)
+    elif "[" in reference or not is_known(reference):
         _assign_reference(shell, reference, value)
 
 
@@ -153,15 +158,14 @@ def _assign_special(shell: Shell, name: str, value: Value, export: bool) -> None
     elif name == "BASH_ARGV0":
         shell.state = shell.state.but(arguments=[gap_of(*texts_of(value)), *shell.state.arguments[1:]])
     elif name == "PS4" and "xtrace" in shell.state.options:
-        expand_prompt(shell, "".join(texts_of(value)))
+        show_prompt(shell, value)
+    elif name in _PRINTED:
+        shell.expose("".join(texts_of(value)), Kind.READ)
     if "n" in letters and (target := _referent(shell, name)) != name:
         with shell.budget:
-            if target.isidentifier():
-                assign(shell, target, value, export)
-            else:
-                assign_named(shell, target, value)
+            assign_named(shell, target, value, export)
     elif "r" not in letters or "?" in letters:
-        if name != "_" and not letters and lookup(shell, name) == NUMBER:
+        if not letters and lookup(shell, name) == NUMBER:
             letters = "i"
         if isinstance(value, dict):
             value = {key: _converted(shell, text, letters) for key, text in value.items()}
@@ -183,6 +187,10 @@ def _converted(shell: Shell, text: str, letters: str) -> str:
     return text.lower() if "l" in letters else text.upper() if "u" in letters else text
 
 
+def show_prompt(shell: Shell, value: Value) -> None:
+    shell.expose(expand_prompt(shell, "".join(texts_of(value))), Kind.READ)
+
+
 def expand_prompt(shell: Shell, text: str) -> str:
     """Follow what `${name@P}` or PS4 would run."""
     from tool_guard.shell.syntax.escapes import decode
@@ -200,7 +208,7 @@ def expand_prompt(shell: Shell, text: str) -> str:
 def as_array(value: Value) -> Array:
     if isinstance(value, dict):
         return value
-    return {} if value is None else {0: value if is_known(value) or value == NUMBER else Split(value)}
+    return {} if value is None else {0: value if is_known(value) or is_number(value) else Split(value)}
 
 
 def is_exact(array: Array) -> bool:
@@ -221,9 +229,15 @@ def key_of(shell: Shell, name: str, index: str) -> Key:
     """An index is arithmetic, which can run commands, unless the array is associative."""
     letters = shell.state.attributes.get(name, "")
     if "A" in letters and "?" not in letters:
-        return None if not is_known(index) or "'" in index else 0 if index == "0" else index
+        return text_key(shell, index)
     number = shell.calculate(index)
     return int(number) if is_known(number) else None
+
+
+def text_key(shell: Shell, index: str) -> Key:
+    """A key of an associative array. One that is not known is not kept, so a secret in it is not followed further."""
+    shell.expose(index, Kind.USE)
+    return None if not is_known(index) or "'" in index else 0 if index == "0" else index
 
 
 def element(array: Array, key: Key) -> str | None:

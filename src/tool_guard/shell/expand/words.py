@@ -8,6 +8,7 @@ from tool_guard.core.system import WINDOWS
 from tool_guard.core.text import (
     BELOW,
     FETCHED,
+    JOB,
     NUMBER,
     UNKNOWN,
     Origin,
@@ -32,7 +33,7 @@ from tool_guard.shell.expand.runs import (
     pattern_of,
     split_keeping,
 )
-from tool_guard.shell.expand.variables import is_inherited, text_of
+from tool_guard.shell.expand.variables import is_inherited, separators_of, text_of
 from tool_guard.shell.syntax.parser import Parser
 from tool_guard.shell.syntax.tree import Arithmetic, Foreign, Parameter, Quoted, ShellSyntaxError
 
@@ -125,8 +126,7 @@ def runs_of(
 def _fields(shell: Shell, runs: list[Run]) -> list[list[Run]]:
     if all(kind < EXPANDED for _, kind in runs):
         return [runs] if runs else []
-    separators = text_of(shell, "IFS")
-    separators = BLANKS if separators is None else separators
+    separators = separators_of(shell)
     fields: list[list[Run]] = []
     field: list[Run] = []
     after_blank = False
@@ -158,7 +158,7 @@ def _fields(shell: Shell, runs: list[Run]) -> list[list[Run]]:
 def _arguments(shell: Shell, field: list[Run]) -> list[str]:
     argument = joined(field)
     if not is_known(argument):
-        unquoted = "".join([text for text, kind in field if kind == EXPANDED]).replace(NUMBER, "")
+        unquoted = "".join([text for text, kind in field if kind == EXPANDED and text != JOB]).replace(NUMBER, "")
         if UNKNOWN in unquoted or FETCHED in unquoted or any(type(text) is Split for text, _ in field):
             return [Split(argument)]
         if BELOW in argument:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from tool_guard.core.effects import Kind, Part
 from tool_guard.core.limits import MAX_COMMAND, TOO_DEEP, LimitError
-from tool_guard.core.text import BELOW, UNKNOWN, is_known, is_several
+from tool_guard.core.text import BELOW, JOB, UNKNOWN, is_known, is_several
 from tool_guard.shell.process import BUILTINS, Shell
 from tool_guard.shell.run.commands import run_simple
-from tool_guard.shell.state import State, union
+from tool_guard.shell.state import State, undecided, union
 from tool_guard.shell.syntax.parser import parse
 from tool_guard.shell.syntax.tree import Block, Chain, Pipeline, ShellSyntaxError, Simple
 
@@ -42,8 +42,7 @@ def run_script(script: str, command: Command, trace: Trace) -> str:
         if not trace.part.argv and not script.isascii():  # only a search can say where a path lies
             script = script.replace(BELOW, UNKNOWN)
         outcome = shell.evaluate(script, [state])
-        if shell.traps:
-            shell.finish(outcome, 0, 0)
+        shell.finish(outcome, 0, 0)
     except RecursionError:
         raise LimitError(TOO_DEEP) from None
     return "".join(shell.output)
@@ -54,7 +53,7 @@ class Interpreter(Shell):
         if len(script) > MAX_COMMAND:
             raise LimitError(f"a script is longer than the limit of {MAX_COMMAND:,} characters")
         self.budget.spend(len(script) // 16)
-        if not is_known(script) and not is_known(script.replace(BELOW, "")):
+        if not is_known(script) and not is_known(script.replace(BELOW, "").replace(JOB, "")):
             self.source = self.source or script
             self.note_code(script, Kind.OPAQUE, "shell code that cannot be worked out")
         try:
@@ -85,6 +84,7 @@ class Interpreter(Shell):
                 printed = len(self.output)
                 self.subshell(Block(node.statements), states)
                 if node.background:
+                    self.has_jobs = True
                     self.blur(printed)
                 return states, states
             with self.budget:
@@ -135,13 +135,12 @@ class Interpreter(Shell):
         after = union(states, [end.but(inputs=states[0].inputs) for end in ends if end not in fed])
         self.note_saved(mark)
         self.output.append(text)
-        self.last_argument = UNKNOWN
+        self.last_argument = self.some_argument
         return after, after
 
     def dispatch(self, argv: list[str], source: str, definitions: bool = True) -> Outcome:
         name, state = argv[0], self.state
-        if "xtrace" in state.options:
-            self.expose(" ".join(argv), Kind.READ)
+        self.echo_if_tracing(argv)
         if definitions and (name in state.functions or name in state.aliases):
             from tool_guard.shell.run.functions import call_defined
 
@@ -151,6 +150,8 @@ class Interpreter(Shell):
 
             if outcome := loaded(self, argv, source):
                 return outcome
+        if name == "kill":
+            argv = ["%+" if argument == JOB else argument for argument in argv]
         if name not in BUILTINS:
             return self.run_program(argv, source)
         from tool_guard.shell.builtins import builtin_named
@@ -160,11 +161,7 @@ class Interpreter(Shell):
         self.trace.commands.append(self.part)
         if name not in _KEEP_SECRETS:
             self.expose(" ".join(argv), Kind.USE)
-        outcome = builtin_named(name)(self, argv)
-        if outcome is None:
-            states = [self.state]
-            return states, states
-        return outcome
+        return builtin_named(name)(self, argv) or undecided(self.state)
 
     def runs(self, pieces: Sequence[Piece], quoted: bool = False) -> list[Run]:
         from tool_guard.shell.expand.words import runs_of

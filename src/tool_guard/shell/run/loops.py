@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from tool_guard.core.effects import Kind
 from tool_guard.core.text import NUMBER, UNKNOWN, Several, gap_of, is_known, is_several
 from tool_guard.shell.builtins.jumps import ANY_LOOP
 from tool_guard.shell.expand.globs import below
@@ -46,9 +47,9 @@ class Loop:
                 continue
             if count != 1 and shell.loops:
                 passing.append((kind, count if count == ANY_LOOP else count - 1, state))
-            if kind == "break" or count != 1:
-                self.left = union(self.left, [state]) if count <= 1 else self.left
-            if kind == "continue" and count <= 1:
+            if count == ANY_LOOP or (kind == "break" and count == 1):
+                self.left = union(self.left, [state])
+            if kind == "continue" and count in (1, ANY_LOOP):
                 continued = union(continued, [state])
         shell.jumps[start:] = passing
         return good, bad, continued
@@ -71,7 +72,10 @@ class Loop:
         cover: State | None = None
         while states:
             shell.budget.spend(4)
-            following = [state for state in one_round(states) if not any(same(state, old) for old in seen)]
+            changes = shell.world.changes
+            following = one_round(states)
+            if rounds or shell.world.changes == changes:  # a second round finds the files that the first has written
+                following = [state for state in following if not any(same(state, old) for old in seen)]
             if allowance and following and _unread(following) < _unread(states):
                 allowance -= 1
                 seen = following
@@ -128,7 +132,9 @@ def run_for(shell: Shell, node: For) -> Outcome:
         values = [value for word in node.words for value in expand_word(shell, word)]
     if len(values) * shell.unrolled > MAX_UNROLLED:
         values = _summarised(values, shell.world.listings[listings:])
+    shell.echo_if_tracing(values)
     if node.selects:
+        shell.expose(" ".join(values), Kind.READ)  # in the menu
         assign(shell, "REPLY", gap_of(*shell.state.inputs.values()))
         values = [Several(value) for value in [*values, ""]]
     loop = Loop(shell)

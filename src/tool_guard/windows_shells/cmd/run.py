@@ -52,12 +52,9 @@ class Interpreter(Session):
         self.depth = 0
 
     def run(self, script: str) -> str:
-        lower = script.lower()
-        if "goto" in lower or "call :" in lower:  # any line may then follow any other
-            output = self.repeat(lambda: self.follow(script))
-        else:
-            output = self.follow(script)
-        return printed(output)
+        starts = [line.lstrip(BLANKS + "@")[:2] for line in script.replace("\x1a", "\n").split("\n")]
+        has_label = any(start[:1] == ":" and start != "::" for start in starts)  # any line may then follow any other
+        return printed(self.repeat(lambda: self.follow(script)) if has_label else self.follow(script))
 
     def parse(self, script: str) -> Node:
         return parse(script, self.trace.budget)
@@ -158,29 +155,35 @@ class Interpreter(Session):
                     end -= 1
             letter, how = line[end : end + 1], line[start:end]
             if f"%{letter}" in self.variables and is_doubled == bool(self.arguments):
-                return [self._modified(value, how) for value in texts(self.get(f"%{letter}"))], end + 1
+                return self._modified(texts(self.get(f"%{letter}")), how, self.folders), end + 1
             if is_doubled:
                 return ["%"], start
             if self.arguments and letter and letter in "*0123456789":
                 given = self.arguments[1:] if letter == "*" else self.arguments[int(letter) :][:1]
                 given = [UNKNOWN] if self.jumps and letter != "0" else given
-                return [self._modified(" ".join(map(_quoted, given)), how)], end + 1
+                folders = [self.command.cwd] if letter == "0" else self.folders
+                return self._modified([" ".join(map(_quoted, given))], how, folders), end + 1
         end = line.find(sign, start, start + 256)
         name, _, edit = line[start:end].partition(":")
         if end <= start or (sign == "!" and not name.replace("_", "").isalnum()):
             return None
-        key = FOLDER if name.upper() == "CD" else f"env:{name.upper()}"
+        key = f"env:{name.upper()}"
+        is_set = key in self.variables  # which hides one that cmd computes
+        key = FOLDER if key == "env:CD" and not is_set else key
         self.trace.budget.spend((len(self.history) - self.line_start) // 8)
         earlier = [value for changed, value in self.history[self.line_start :] if changed == key]
-        value: Value = [NUMBER] if name.upper() in ("ERRORLEVEL", "RANDOM") else merged([*earlier, self.get(key)])
+        is_number = key in ("env:ERRORLEVEL", "env:RANDOM") and not is_set
+        value: Value = [NUMBER] if is_number else merged([*earlier, self.get(key)])
         # `!name!` is only expanded where that was switched on.
         return [*texts(gap(value) if edit else value), *[line[at : end + 1]] * (sign == "!")], end + 1
 
-    def _modified(self, value: str, how: str) -> str:
-        path = value.replace('"', "")
-        if how in ("~f", "~dp") and path:
-            path = self.place(path, self.command.cwd)
-        return {"": value, "~": path, "~f": path, "~dp": dirname(path) + "/"}.get(how, gap_of(value))
+    def _modified(self, values: list[str], how: str, folders: Sequence[str]) -> list[str]:
+        """What `%~dp1` and its kin make of the values, in each of the folders."""
+        paths = [value.replace('"', "") for value in values]
+        if how not in ("~f", "~dp"):
+            return {"": values, "~": paths}.get(how, [gap_of(*values)])
+        paths = [path and self.place(path, cwd) for path in paths for cwd in folders]
+        return paths if how == "~f" else [dirname(path) + "/" for path in paths]
 
     def _for(self, parts: Sequence[Node]) -> Value:
         listed, body, *head, variable = parts
@@ -208,11 +211,14 @@ class Interpreter(Session):
                         else:
                             items.append(_quoted(word))
         # `/f` deals the further words of a line to the letters that follow.
-        names = [f"%{chr(ord(variable.text[-1]) + at)}" for at in range(8 if "/f" in switches else 1)]
-        self.variables |= dict.fromkeys(names[1:], gap(items))
+        count = _most_tokens(" ".join(switches)) if "/f" in switches else 1
+        names = [f"%{chr(ord(variable.text[-1]) + at)}" for at in range(count)]
+        outer = {name: self.variables[name] for name in names if name in self.variables}
+        self.variables |= {name: gap(items, outer.get(name, [])) for name in names[1:]}
         output = self.for_each(names[0], Some(items), lambda: self.evaluate(body))
         for name in names:
             self.variables.pop(name, None)
+        self.variables |= outer
         return output
 
     def _command(self, line: str) -> Value:
@@ -243,8 +249,9 @@ class Interpreter(Session):
                 self.note(Kind.CHANGE, "start a program in another window")
                 words = words[rest.lstrip()[:1] == '"' :]
                 while words and words[0][:1] == "/" and "/" not in words[0][1:]:
-                    if words.pop(0).lower()[:2] == "/d":
-                        self.enter([UNKNOWN])
+                    switch = words.pop(0)
+                    if switch[:2].lower() == "/d":  # only the program goes there, so both folders count
+                        self.enter([switch[2:] or (words.pop(0) if words else "."), "."])
                 with self.trace.budget:
                     return self._command(" ".join(map(_quoted, words)))
             case "call" | "shift":
@@ -289,6 +296,12 @@ class Interpreter(Session):
         else:
             self.export(name, [gap_of(self.stdin or "") if switch else value])
         return [value] if switch == "/p" else []
+
+
+def _most_tokens(options: str) -> int:
+    """`tokens=1-3*` sets four variables."""
+    numbers = "".join([sign if sign.isdecimal() else " " for sign in options]).split()
+    return 32 if "%" in options or "!" in options else 1 + max([min(int(each[:3]), 31) for each in numbers], default=0)
 
 
 def _quoted(word: str) -> str:
