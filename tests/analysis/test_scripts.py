@@ -13,6 +13,8 @@ from tool_guard.policy.explain.wording import action, refusal
 POLICY = {"extends": "standard", "approve": ["read-only", "remote-read", "routine"]}
 PY = "import shutil\nshutil.rmtree('work')\n"
 JS = "require('fs').rmSync('work', {recursive: true})\n"
+DJANGO = "import shutil\nclass Command(BaseCommand):\n    def handle(self, **options):\n        shutil.rmtree('work')\n"
+RAKE = "namespace :files do\n  task tidy: :environment do\n    FileUtils.rm_rf('work')\n  end\nend\n"
 PY_FUNCTIONS = (
     "import shutil\ndef wipe(folder):\n    shutil.rmtree(folder)\ndef reset():\n    wipe('work')\ndef add(): ...\n"
 )
@@ -56,6 +58,14 @@ def judge(project):
 
 STARTS = [
     ("python x.py", {"x.py": PY}),
+    ("python manage.py tidy", {"shop/management/commands/tidy.py": DJANGO}),
+    ("bin/rails files:tidy", {"lib/tasks/files.rake": RAKE}),
+    ("rake tidy", {"Rakefile": RAKE}),
+    ("nox -s tidy", {"noxfile.py": PY}),
+    ("invoke tidy", {"tasks.py": PY}),
+    ("ruby -r ./x -e 1", {"x.rb": "FileUtils.rm_rf('work')"}),
+    ("mocha -r ./x.js", {"x.js": JS}),
+    ("pytest -p x", {"x.py": PY}),
     ("cd src && python3 ../x.py", {"x.py": PY.replace("'work'", "'../work'")}),
     ("python -m tools.db.tidy", {"tools/db/tidy.py": PY}),
     ("python -m tools", {"src/tools/__main__.py": PY}),

@@ -21,6 +21,7 @@ CASES = {
     git log origin/$(git rev-parse --abbrev-ref HEAD)..HEAD --oneline
     git reset --soft $(git merge-base HEAD main)
     gh run watch $(gh run list -L1 --json databaseId -q '.[0].databaseId')
+    for c in $(git log -3 --format=%H); do git show --stat $c; done
     gh pr review 1 --comment -b ok
     start=$(date +%s); echo $(( $(date +%s) - start + $(wc -l < README.md) ))
     grep -n listen src/**/*.ts
@@ -40,6 +41,8 @@ CASES = {
     git -C ../other branch --show-current | xargs git push origin
     gh api -q $(wc -l < README.md) -t -XDELETE user
     gh run view $(gh run list --json name -q '.[0].name')
+    git show --stat $(git log --format=%h --oneline)
+    git show --stat $(git log --format=%s)
     gh pr review 1 --approve
     echo $(( $(grep -c a README.md src/server.ts) ))
     ~/.local/bin/zorbctl delete

@@ -49,7 +49,7 @@ _MARKS: dict[str, Collection[str]] = {
     "send": ("web",),
     "tasks": ("qualified",),
     "code": ("words", "each"),
-    "script": ("up", "module", "tests"),
+    "script": ("up", "module", "matching", "tests"),
     "transfer": word_set("recursive move symbolic relative hard into onto keeps slash mirror hosts urls container"),
     "prints": ("fetched", "content", "paths", "revision", "count", "names"),
 }

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from tool_guard.core.disk import absolute, is_within
 from tool_guard.core.globs import fits_stars
+from tool_guard.core.project import DEPENDENCY_FOLDERS
 from tool_guard.core.text import is_known
 from tool_guard.programs.manifests import folders_up, read, strings
 from tool_guard.programs.routines.scripts import first_file
@@ -117,6 +118,17 @@ def _new_tests(language: str, folder: str, trace: Trace) -> list[str]:
     listed = [f"{folder}/{name}" for name in world.names_in(folder)] if world.changes or changed is None else []
     paths = [*(changed or ()), *[path for path in listed if changed is None or world.written(path, "/") is not None]]
     return [first_file([path], "/", trace) for path in paths if _is_test(language, path)]
+
+
+def new_files(patterns: Sequence[str], cwd: str, trace: Trace) -> list[str]:
+    """Among them are all the new files below the folder that fit a pattern."""
+    if not patterns or not is_known(cwd):
+        return []
+    world = trace.world
+    repository = world.repository(top := world.resolve(cwd))
+    changed = repository.changes([top], untracked=True) if repository else None
+    paths = [*(world.walker.files(top, None, DEPENDENCY_FOLDERS) if changed is None else changed), *world.all_written()]
+    return [path for path in paths if any(fits_stars(f"{top}/{pattern}", path) for pattern in patterns)]
 
 
 def _is_test(language: str, path: str) -> bool:

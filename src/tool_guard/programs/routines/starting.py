@@ -81,8 +81,8 @@ def _code(run: Run, rule: Rule) -> None:
 def _script(run: Run, rule: Rule) -> None:
     """`script:language path arguments`. With `:up`, it is the first of the names that is here or in a folder above."""
     language, arguments = rule.marks[0], run.terms(rule, 1)
-    if "module" in rule.marks or "tests" in rule.marks:
-        _modules_or_tests(run, rule)
+    if "module" in rule.marks or "matching" in rule.marks or "tests" in rule.marks:
+        _found_scripts(run, rule)
         return
     paths = run.terms(rule, 0, 1)
     for path in [_nearest(run, paths)] if "up" in rule.marks and paths else paths:
@@ -96,15 +96,17 @@ def _script(run: Run, rule: Rule) -> None:
             run.output = run_file(language, path, command, run.trace) or run.output
 
 
-def _modules_or_tests(run: Run, rule: Rule) -> None:
-    """With `:module`, the path is the name of a Python module. With `:tests`, the paths are a test runner's."""
-    from tool_guard.programs.routines.modules import python_module, python_path, test_files
-    from tool_guard.programs.routines.scripts import read_script
+def _found_scripts(run: Run, rule: Rule) -> None:
+    """The term holds a Python module's name, patterns for paths, or a test runner's operands."""
+    from tool_guard.programs.routines.modules import new_files, python_module, python_path, test_files
+    from tool_guard.programs.routines.scripts import first_file, read_script
 
     language, names, trace, is_test = rule.marks[0], run.terms(rule, 0, 1), run.trace, "tests" in rule.marks
     command = Command(run.command.argv, run.cwd, run.command.env, run.command.stdin)
     if is_test:
         paths = test_files(language, names, command, trace)
+    elif "matching" in rule.marks:
+        paths = [first_file([path], "/", trace) for path in new_files(names, run.cwd, trace)]
     else:
         folders = python_path("", command, trace)
         paths = [python_module(name, folders, trace, file) for name in names for file in ("__init__", "__main__")]
