@@ -1,5 +1,7 @@
 """What the actions that are written in Python find, where an example in a description cannot say it."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from tests.programs.examples import effects_of, spelled
@@ -87,3 +89,11 @@ def test_a_number_after_a_name_may_be_a_version(sample_project, command, effect)
 @pytest.mark.parametrize("path", ["$(dirname '')/a", "$(basename '')a"])
 def test_an_empty_path_is_not_the_root(sample_project, path):
     assert found(f'rm "{path}"', sample_project) == ["delete a"]
+
+
+@pytest.mark.parametrize("platform", ["darwin", "linux"])
+def test_cp_on_macos_copies_the_content_of_a_folder_that_ends_in_a_slash(sample_project, monkeypatch, platform):
+    monkeypatch.setattr("tool_guard.programs.routines.transfer.sys", SimpleNamespace(platform=platform))
+    effects = found("cp -R src/ docs", sample_project)
+    assert "write:recursive docs/src" in effects
+    assert ("write:recursive docs" in effects) == (platform == "darwin")

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from tool_guard.programs.terms import Test
 
 _STYLES = word_set("abbreviations bare bundled cmdlet equals long open raw slash")
-_ALWAYS_THERE = word_set("stdin first several subcommand verb group members declared undeclared")
+_ALWAYS_THERE = word_set("stdin first several late subcommand verb group members declared undeclared")
 _LANGUAGES = word_set(
     "sh python javascript perl ruby php sql redis mongo sed awk ed diff patch make just task package other"
 ).union(WINDOWS_SHELLS)
@@ -47,10 +47,11 @@ _MARKS: dict[str, Collection[str]] = {
     "listed": ("others", "ignored", "only_ignored"),
     "target": (*RAILS_MODES, "optional", "code", "own"),
     "send": ("web",),
+    "chdir": ("last",),
     "tasks": ("qualified",),
     "code": ("words", "each"),
     "script": ("up", "module", "tests"),
-    "transfer": word_set("recursive move symbolic relative hard into onto keeps slash mirror hosts urls container"),
+    "transfer": word_set("recursive move symbolic relative hard into onto keeps slash bsd mirror hosts urls container"),
     "prints": ("fetched", "content", "paths", "revision", "count", "names"),
 }
 # Any other action needs one.
@@ -62,7 +63,7 @@ _FEWEST_TERMS = {
     "shared": 2,
     "declared": 3,
 }
-_GIVE_A_NAME = ("set", "exists", "pathspec", "lookup", "shared", "picked")
+_GIVE_A_NAME = ("set", "words", "exists", "pathspec", "lookup", "shared", "picked")
 
 
 def check(name: str, text: str) -> None:

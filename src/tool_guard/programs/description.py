@@ -27,7 +27,7 @@ _COMMON_PARAMETERS = """
 _NEVER = 1 << 29
 _LOOKING = frozenset(
     {"stat", "use", "read", "search", "prints", "chdir", "done", "input", "set", "exists", "pathname", "variables"}
-    | {"target", "lookup", "passes"}
+    | {"target", "lookup", "passes", "words"}
 )
 _IDLE_WITHOUT_VALUES = frozenset([*ON_PATHS, "exec", "code", "script", "chdir", "mode", "setting", "load"])
 

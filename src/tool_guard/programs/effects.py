@@ -126,7 +126,7 @@ def action_named(name: str) -> Action | None:
             from tool_guard.programs.routines.declared import ACTIONS
         case "transfer":
             from tool_guard.programs.routines.transfer import ACTIONS
-        case "fetch" | "send":
+        case "fetch" | "send" | "form":
             from tool_guard.programs.routines.network import ACTIONS
         case "find" | "fd":
             from tool_guard.programs.routines.find import ACTIONS
@@ -234,7 +234,7 @@ def _variables(run: Run, rule: Rule) -> None:
 
 
 def _chdir(run: Run, rule: Rule) -> None:
-    for folder in run.terms(rule):
+    for folder in run.terms(rule)[-1 if "last" in rule.marks else 0 :]:
         run.cwd = absolute(run.path(folder), run.cwd)
         run.trace.work_in(run.cwd)
 
@@ -278,6 +278,13 @@ def _set(run: Run, rule: Rule) -> None:
         run.values[rule.terms[0][0]] = run.values.get(rule.terms[0][0], []) + found
 
 
+def _words(run: Run, rule: Rule) -> None:
+    """`words name texts` gives `name` the words and `$variables` of some code, less its `.fields`."""
+    import re
+
+    run.values[rule.terms[0][0]] = re.findall(r"(?<![\w.])\$?\w+", " ".join(run.terms(rule, 1)))
+
+
 def _prints(run: Run, rule: Rule) -> None:
     stdin = run.stdin
     if "names" in rule.marks:  # of each `name=value` line. A value of several lines is not cut off.
@@ -312,5 +319,6 @@ _ACTIONS: dict[str, Action] = {
     "input": _input,
     "exists": _exists,
     "set": _set,
+    "words": _words,
     "prints": _prints,
 }

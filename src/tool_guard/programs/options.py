@@ -214,6 +214,8 @@ class Invocation:
             self.unsure |= ending == FLAG and not value.isascii()
         self.given.append((spelling, value))
         if name:
+            if self.operands and "bundled" in self.styles:
+                self.values.setdefault("late", []).append(name)
             found = self.values.setdefault(name, [])
             if value is not None:
                 found.append(value)

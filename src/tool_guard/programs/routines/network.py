@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from tool_guard.core.effects import KINDS, Kind, LocalWebServer, Mark, Target, is_loopback, marks_among
 from tool_guard.core.text import NUMBER, UNKNOWN, first_of, is_known, without_origins
+from tool_guard.core.trace import STANDARD_INPUT
 from tool_guard.programs.terms import evaluate, phrase
 
 TYPE_CHECKING = False
@@ -92,4 +93,21 @@ def _reach(run: Run, rule: Rule) -> None:
         run.trace.add(kind, UNKNOWN, (), rule.safer)
 
 
-ACTIONS: Mapping[str, Action] = {"fetch": _reach, "send": _reach}
+def _form(run: Run, rule: Rule) -> None:
+    """`form fields` copies the files in curl's `name=@a,"b";type=x`, `name=<a` and `name=text;headers=@a`."""
+    import re
+
+    for field in run.terms(rule):
+        value = field.partition("=")[2] or field
+        starts = "^@|," if value[:1] == "@" else "^<"
+        paths = re.findall(rf'(?:{starts}|;\s*(?i:headers)=[@<])\s*(?:"((?:\\.|[^"\\])*)"|([^;,]*))', value)
+        if value[:1] == "<":  # a comma does not end this name
+            paths.append(("", value[1:].partition(";")[0].strip(' "')))
+        for quoted, plain in paths if is_known(value[:1]) else [("", UNKNOWN)]:
+            path = re.sub(r'\\(["\\])', r"\1", quoted) or plain.strip()
+            if path and path not in STANDARD_INPUT:
+                run.take_in(path, Kind.COPY)
+                run.trace.touch(Kind.COPY, path, run.cwd)
+
+
+ACTIONS: Mapping[str, Action] = {"fetch": _reach, "send": _reach, "form": _form}

@@ -34,6 +34,8 @@ def _exec(run: Run, rule: Rule) -> None:
     if "assign" in marks:
         count = next((at for at, word in enumerate(argv) if "=" not in word[1:] and word != "-"), len(argv))
         assignments, argv = assignments + argv[:count], argv[count:]
+        is_cleared = "cleared" in run.values or "-" in assignments
+        env = {name: env[name] for name in env if not is_cleared and name not in run.values.get("unset", ())}
     for assignment in assignments:
         name, _, value = assignment.partition("=")
         env[name] = value

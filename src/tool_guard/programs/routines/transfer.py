@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+
 from tool_guard.core.disk import absolute
 from tool_guard.core.effects import Kind, Mark
 from tool_guard.core.text import BELOW, FETCHED, UNKNOWN, file_behind, is_known
@@ -36,6 +38,8 @@ def _transfer(run: Run, rule: Rule) -> None:
         for source in sources:
             name = _name(source, marks)
             _arrive(run, source, f"{destination}/{name}" if into and name else destination, marks)
+            if into and name and source[-1:] == "/" and "bsd" in marks and sys.platform == "darwin":
+                _arrive(run, source, destination, marks)  # either cp may be first on the PATH
             if "mirror" in marks:
                 place = f"{destination}/{name}" if name else destination
                 run.trace.touch(Kind.DELETE, place, run.cwd, (Mark.RECURSIVE,), None, rule.safer)
