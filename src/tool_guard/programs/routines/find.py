@@ -112,7 +112,7 @@ def _read_expression(run: Run, folders: list[str], words: list[str], safer: str)
             selection.close()
         elif word in ("-name", "-iname") and words:
             name = words.pop()
-            selection.require([name] if is_known(name) and "/" not in name and name else _ANY_NAME)
+            selection.require([name] if is_known(name) and set(name).isdisjoint("/\\") and name else _ANY_NAME)
         elif word == "-delete":
             for path in _picked(folders, selection.names()):
                 trace.touch(Kind.DELETE, path, run.cwd, (Mark.FRESH,) if is_empty else (), None, safer)
@@ -174,7 +174,9 @@ def _fd(run: Run, rule: Rule) -> None:
     folders = run.terms(rule, 0, 1)
     names = [f"*.{extension.lstrip('.')}" for extension in values.get("extension", ())]
     pattern = "".join(values.get("pattern", ()))
-    if not names and pattern and "/" not in pattern and ("-p", None) not in run.invocation.given:  # `--full-path`
+    if (
+        not names and pattern and set(pattern).isdisjoint("/{\\") and ("-p", None) not in run.invocation.given
+    ):  # `--full-path`
         names = [pattern] if "glob" in values else [f"*{pattern}*"] if pattern.isalnum() else []
     tops = _with_linked(run, folders) if "follow" in values else folders
     paths = _picked(tops, names or ["*" if "hidden" in values else "[!.]*"])

@@ -35,26 +35,36 @@ _DERIVED_ITEM = r"(?<!\$)\{(?!\})-?\d*(?:\.|/|//|/\.)?\}"  # `{.}`, `{//}`, `{2}
 
 
 def _xargs(run: Run, rule: Rule) -> None:
-    """`xargs command`, with the options `replace`, `delimiter`, `null`, `file` and `each`."""
+    """`xargs command`, with the options `replace`, `insert`, `delimiter`, `null`, `file` and `each`."""
     values = run.values
     argv = run.terms(rule) or ["echo"]
     placeholder = (values["replace"] or ["{}"])[-1] if "replace" in values else None
-    lines = _lines(run, is_split=placeholder is None)
-    items = [item for line in lines for item in line]
+    commands: list[list[str]] = []
+    items: list[str] = []
     if placeholder:
+        items = [item for line in _lines(run, is_split=False) for item in line]
         commands = [[_substitute(word, placeholder, item) for word in argv] for item in items]
-    else:
+    if not placeholder or _may_append(run):
+        lines = _lines(run, is_split=True)
+        items = [item for line in lines for item in line]
+        at = argv.index(mark) if (mark := "".join(values.get("insert", ())[-1:])) and mark in argv else len(argv)
         batches = [items]
         if "each" in values:
             counts_items = any(spelling == "-n" for spelling, _ in run.invocation.given)
             smaller = _batches([[item] for item in items] if counts_items else lines, (values["each"] or ["1"])[-1])
             batches += [batch for batch in smaller if batch != items]
-        commands = [[*argv, *map(_in_any_number, batch)] for batch in batches]
+        commands += [[*argv[:at], *map(_in_any_number, batch), *argv[at + 1 :]] for batch in batches]
     with run.trace.setting(repeating=run.trace.repeating or any(map(is_several, items)), is_filled_in=True):
         for words in commands:
             run.fetched |= FETCHED in run.trace.run(Command(words, run.cwd, run.command.env))
     if argv[0] != "echo":
         run.input_kind = Kind.USE
+
+
+def _may_append(run: Run) -> bool:
+    """GNU's xargs forgets `-I` at a later `-L` or `-n`, other than `-n 1`. BSD's does not."""
+    given = [each for each in run.invocation.given if each[0] in ("-I", "-i", "-n", "-L", "-l") and each != ("-n", "1")]
+    return given[-1][0] not in ("-I", "-i")
 
 
 def _parallel(run: Run, rule: Rule) -> None:
