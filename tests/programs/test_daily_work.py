@@ -22,6 +22,7 @@ CASES = {
     git reset --soft $(git merge-base HEAD main)
     gh run watch $(gh run list -L1 --json databaseId -q '.[0].databaseId')
     for c in $(git log -3 --format=%H); do git show --stat $c; done
+    pytest --base-url=/api/v1 --alluredir=/tmp/results
     gh pr review 1 --comment -b ok
     start=$(date +%s); echo $(( $(date +%s) - start + $(wc -l < README.md) ))
     grep -n listen src/**/*.ts
@@ -43,6 +44,9 @@ CASES = {
     gh run view $(gh run list --json name -q '.[0].name')
     git show --stat $(git log --format=%h --oneline)
     git show --stat $(git log --format=%s)
+    pytest --alluredir=$HOME/other --clean-alluredir
+    pytest --alluredir=../other
+    tox -e release
     gh pr review 1 --approve
     echo $(( $(grep -c a README.md src/server.ts) ))
     ~/.local/bin/zorbctl delete

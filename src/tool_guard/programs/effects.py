@@ -67,7 +67,7 @@ def apply(
     if is_doubtful or has_origins:
         has_acted = trace.count(_ACTS) > acts
         if is_doubtful:
-            _admit_doubt(invocation, trace, has_acted)
+            _admit_doubt(run, has_acted)
         passed_on = take_input(run.stdin, run.input_kind, not has_acted, trace) if run.input_kind else ""
         # What only computes prints its arguments, as a result or in an error. What starts a command leaves it to that.
         is_echoed = not has_acted and len(trace.commands) == started and run.input_kind is Kind.READ
@@ -147,13 +147,18 @@ def action_named(name: str) -> Action | None:
     return ACTIONS[name]
 
 
-def _admit_doubt(invocation: Invocation, trace: Trace, has_acted: bool) -> None:
+def _admit_doubt(run: Run, has_acted: bool) -> None:
     """What is not described is unknown, and never read-only."""
+    invocation, trace = run.invocation, run.trace
     name = " ".join([invocation.description.name, *invocation.words])
     if invocation.surplus:
         trace.add(Kind.UNKNOWN, f"{name} {invocation.surplus[0][:60]}")
     elif "open" in invocation.styles and not invocation.doubtful_subcommand and has_acted:
-        return
+        listed = invocation.option_names()
+        for path in [value for spelling, value in invocation.given if value and spelling not in listed]:
+            top = path[1:].partition("/")[0] if path[0] == "/" else ""  # `/api/v1` is no file
+            if path.startswith("../") or (top and trace.world.disk.exists(f"/{top}")):
+                trace.touch(Kind.USE, path, run.cwd)
     elif invocation.unlisted:
         trace.add(Kind.UNKNOWN, f"{name} {invocation.unlisted[0][:60]}")
     elif invocation.description.headers or not all(section.only_looks for section in invocation.sections):
