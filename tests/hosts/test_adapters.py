@@ -118,6 +118,39 @@ def test_a_command_is_judged_in_the_folder_that_it_names(captured, policy, proje
 
 
 @pytest.mark.parametrize(
+    ("host", "tool", "given", "ignored", "own"),
+    [
+        ("gemini", "run_shell_command", {"command": "touch d"}, {"workdir": "src"}, {"dir_path": "src"}),
+        ("gemini", "grep_search", {"pattern": "TOKEN"}, {"path": "src"}, {"dir_path": "src"}),
+        ("gemini", "grep_search", {"pattern": "TOKEN"}, {"include": "*.md"}, {"include_pattern": "*.md"}),
+        ("gemini", "read_file", {"file_path": ".env"}, {"limit": 1}, None),
+        ("opencode", "bash", {"command": "touch d"}, {"cwd": "src"}, {"workdir": "src"}),
+        ("opencode", "grep", {"pattern": "TOKEN"}, {"output_mode": "count"}, {"path": "src"}),
+        ("opencode", "grep", {"pattern": "TOKEN"}, {"glob": "*.md"}, {"include": "*.md"}),
+        ("opencode", "read", {"filePath": ".env"}, {}, {"limit": 1}),
+        ("copilot", "bash", {"command": "touch d"}, {"workdir": "src"}, None),
+        ("copilot", "view", {"path": ".env"}, {"limit": 1}, None),
+        ("copilot", "grep", {"pattern": "TOKEN", "output_mode": "content"}, {"dir_path": "src"}, {"paths": ["src"]}),
+        ("copilot", "grep", {"pattern": "TOKEN", "output_mode": "content"}, {"include": "*.md"}, {"glob": "*.md"}),
+    ],
+)
+def test_only_the_hosts_own_fields_narrow_a_call(host, tool, given, ignored, own, captured, policy, project):
+    policy(paths={"deny": [{"glob": "./d"}]}, guards={"secret-read": "deny"})
+    (project / ".env").write_text("# settings\nAPI_TOKEN=0000\n")
+
+    def judged(input):
+        payload = {
+            "gemini": captured("gemini/BeforeTool-read_file", tool_name=tool, tool_input=input),
+            "opencode": {"input": {"tool": tool}, "output": {"args": input}},
+            "copilot": captured("copilot/preToolUse-view", toolName=tool, toolArgs=input),
+        }
+        return verdict(host, answer(host, payload[host]))
+
+    assert judged(given | ignored) == "deny"
+    assert own is None or judged(given | own) is None
+
+
+@pytest.mark.parametrize(
     ("fields", "server"),
     [({"url": "http://localhost/mcp"}, "web"), ({"command": "npx db-server"}, "db"), ({"command": "x"}, "unknown")],
 )

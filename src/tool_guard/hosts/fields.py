@@ -7,17 +7,24 @@ from tool_guard.core.disk import Disk
 from tool_guard.core.jsontext import dumps, loads
 from tool_guard.core.system import os
 from tool_guard.hosts.event import object_field
-from tool_guard.tools import common_name
+from tool_guard.tools import FIELDS, common_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
+    from collections.abc import Callable, Collection, Iterable
     from typing import Any
 
     from tool_guard.core.calls import Call
     from tool_guard.hosts.event import Payload
 
 _MAX_CONFIG = 1024 * 1024
+# The fields, of any host, that move or narrow what a tool is judged to do.
+_NARROWING = {
+    "Bash": FIELDS["working_folder"],
+    "Read": ["offset", "limit"],
+    "Grep": [*FIELDS["searched_folder"], *FIELDS["file_filter"], "output_mode"],
+    "Glob": FIELDS["searched_folder"],
+}
 
 
 def mcp_name(server: str, tool: str) -> str:
@@ -58,6 +65,12 @@ def split_mcp_name(joined: str, separator: str, servers: Iterable[str]) -> str |
 def in_tool_name(server: str) -> str:
     """Hosts replace what a model's API does not accept in a name."""
     return "".join([letter if letter.isalnum() or letter == "-" else "_" for letter in server])
+
+
+def heeded(tool: str, input: dict[str, Any], own: Collection[str]) -> dict[str, Any]:
+    """For a host that ignores a field which it does not know: the input without the narrowing ones of other hosts."""
+    narrowing = _NARROWING.get(common_name(tool), ())
+    return {field: value for field, value in input.items() if field in own or field not in narrowing}
 
 
 def working_folder(call: Call, *fields: str) -> str:

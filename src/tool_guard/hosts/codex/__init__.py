@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from tool_guard.core.calls import Call
 from tool_guard.hosts.event import Adapter, Event, declared_event, envelope, folder_field, plain_call, text_field
 from tool_guard.hosts.fields import in_place_of_result
 

@@ -8,7 +8,7 @@ from tool_guard.core.calls import Call, InputError
 from tool_guard.core.declarations import moved
 from tool_guard.core.system import one_form
 from tool_guard.hosts.event import Adapter, Event, declared_event, folder_field, text_field
-from tool_guard.hosts.fields import before_confinement, input_field, mcp_name, mcp_servers, split_mcp_name
+from tool_guard.hosts.fields import before_confinement, heeded, input_field, mcp_name, mcp_servers, split_mcp_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -50,7 +50,8 @@ def read(payload: Payload) -> Event:
     call = None
     if kind in ("call", "result"):
         tool = _tool(text_field(fields, "tool_name", required=True), project)
-        call = Call(tool, input_field(fields, "tool_input"), cwd, text_field(fields, "agent_type") or None)
+        input = heeded(tool, input_field(fields, "tool_input"), ("path", "paths", "glob", "output_mode"))
+        call = Call(tool, input, cwd, text_field(fields, "agent_type") or None)
     if call and kind == "call" and (original := before_confinement(call)):
         call.input, detail = {**call.input, "command": original}, _UNWRAPPED
     return Event(

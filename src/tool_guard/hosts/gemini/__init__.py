@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tool_guard.core.calls import Call
 from tool_guard.hosts.event import Adapter, Event, declared_event, envelope, folder_field, object_field, text_field
-from tool_guard.hosts.fields import in_place_of_result, mcp_name, working_folder
+from tool_guard.hosts.fields import heeded, in_place_of_result, mcp_name, working_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,7 +18,10 @@ def read(payload: Payload) -> Event:
     name = text_field(payload, "hook_event_name", required=True)
     kind, detail = declared_event("gemini", name, payload)
     project = folder_field(payload, "cwd")
-    call = Call(_tool(payload), object_field(payload, "tool_input"), project) if kind in ("call", "result") else None
+    call = None
+    if kind in ("call", "result"):
+        tool = _tool(payload)
+        call = Call(tool, heeded(tool, object_field(payload, "tool_input"), ("dir_path", "include_pattern")), project)
     return Event(
         kind,
         name,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from tool_guard.core.calls import Call
 from tool_guard.core.system import os
 from tool_guard.hosts.event import Adapter, Event, declared_event, folder_field, object_field, text_field
-from tool_guard.hosts.fields import split_mcp_name, working_folder
+from tool_guard.hosts.fields import heeded, split_mcp_name, working_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from tool_guard.hosts.event import Payload, Reply
     from tool_guard.wiring.host import Wiring
 
+_OWN_FIELDS = ("workdir", "path", "include", "offset", "limit")
+
 
 def read(payload: Payload) -> Event:
     """`input` and `output` are the arguments of OpenCode's own hook; the plugin adds the other fields."""
@@ -21,7 +23,7 @@ def read(payload: Payload) -> Event:
     project = folder_field(payload, "cwd") if "cwd" in payload else os.getcwd()
     arguments = object_field(object_field(payload, "output"), "args")
     tool = _tool(text_field(given, "tool", required=True), payload.get("servers"))
-    call = Call(tool, arguments, project, text_field(payload, "agent") or None)
+    call = Call(tool, heeded(tool, arguments, _OWN_FIELDS), project, text_field(payload, "agent") or None)
     name = text_field(payload, "event") or "tool.execute.before"
     kind, detail = declared_event("opencode", name, payload)
     return Event(
