@@ -3,6 +3,7 @@
 import pytest
 
 from tests.programs.examples import effects_of, spelled
+from tool_guard import Guard
 from tool_guard.analysis.calls import analyse
 from tool_guard.core.calls import Call, InputError
 from tool_guard.core.disk import Disk
@@ -22,12 +23,16 @@ def effects(project, tool, given, **options):
         ("view", {"path": "~/.ssh/id_rsa"}, "read ~/.ssh/id_rsa"),
         ("Write", {"file_path": "a", "path": ".env"}, "write a; write .env"),
         ("run_shell_command", {"command": "touch a", "dir_path": "docs"}, "write docs/a"),
+        ("Shell", {"command": "touch a", "cwd": "", "working_directory": "docs"}, "write docs/a"),
+        ("Shell", {"command": "touch a", "cwd": "src", "working_directory": "docs"}, "write src/a; write docs/a"),
         ("shell", {"command": ["rm", "-r", "a b"]}, "delete:recursive a b"),
         ("Monitor", {"ws": {"url": "wss://example.com/x"}}, "fetch example.com"),
         ("Grep", {"pattern": "x", "path": "src"}, "use:recursive src"),
         ("Grep", {"pattern": "x", "output_mode": "content"}, "read:recursive ."),
         ("Glob", {"pattern": "/etc/**/*.conf"}, "stat:recursive /etc"),
         ("web_fetch", {"prompt": "Read <https://example.com/a>"}, "fetch example.com"),
+        ("web_fetch", {"url": "https://a.test", "prompt": "Read https://b.test"}, "fetch a.test; fetch b.test"),
+        ("WebFetch", {"url": "https://a.test", "prompt": "Find https://b.test"}, "fetch a.test"),
         ("WebFetch", {"url": "file:///etc/passw%64"}, "read /etc/passwd"),
         ("mcp__fs__write_file", {"path": ".env"}, "write .env; unknown mcp__fs__write_file"),
         ("mcp__db__query", {"sql": "select 1"}, "unknown mcp__db__query"),
@@ -38,6 +43,22 @@ def effects(project, tool, given, **options):
 )
 def test_tools(project, tool, given, expected):
     assert effects(project, tool, given) == expected
+
+
+@pytest.mark.parametrize(
+    ("tool", "given", "option"),
+    [
+        ("Grep", {"pattern": "api_token", "output_mode": "content"}, {"-i": "true"}),
+        ("grep_search", {"pattern": "a+b"}, {"fixed_strings": True}),
+        ("grep_search", {"pattern": "DB_PASSWORD"}, {"no_ignore": True}),
+    ],
+)
+def test_an_option_that_widens_a_search_counts(project, tool, given, option):
+    (project / ".env").write_text("API_TOKEN=0+a+b\n")
+    (project / ".gitignore").write_text("build/\n")
+    (project / "build/.env").write_text("DB_PASSWORD=0000\n")
+    guard = Guard.from_profile("standard", project)
+    assert [guard.check(tool, each).verdict for each in (given, given | option)] == ["allow", "ask"]
 
 
 def test_a_scheduled_session_command_is_tampering(project):

@@ -91,15 +91,14 @@ def shell_call(call: Call, fields: Sequence[str], trace: Trace, language: str = 
             scripts[value if is_text else _joined_words(call, field)] = (language or call.shell) if is_text else "sh"
     if not scripts:
         raise InputError(f"{call.tool} needs `{fields[0]}`")
-    cwd = call.cwd
-    if len(call.input) > 1:
-        for folder in texts(call, FIELDS["working_folder"], required=False)[:1]:
-            cwd = absolute(readings(folder or ".", call, trace)[-1], cwd)
+    named = texts(call, FIELDS["working_folder"], required=False) if len(call.input) > 1 else ()
+    folders = {absolute(each, call.cwd): None for folder in named if folder for each in readings(folder, call, trace)}
     for script, shell in scripts.items():
         if len(script) > MAX_COMMAND:
             raise LimitError("the command is longer than the limit of 1 MB")
         trace.part = Part(script)
-        trace.expose(trace.code(shell, script, Command(("bash" if shell == "sh" else shell,), cwd, {})), Kind.READ)
+        for cwd in folders or [call.cwd]:
+            trace.expose(trace.code(shell, script, Command(("bash" if shell == "sh" else shell,), cwd, {})), Kind.READ)
         if shell != "sh" and not language and ("`" in script or '\\"' in script or "\\'" in script):
             trace.add(Kind.UNKNOWN, "text that means something else if the host was set to use Git Bash")
     return next(iter(scripts))

@@ -71,14 +71,14 @@ def _grep(call: Call, trace: Trace) -> str:
     globs = [piece for glob in globs for word in glob.split() for piece in ([word] if "{" in word else word.split(","))]
     is_indexed = call.tool.lower() in INDEX_SEARCHES
     patterns = [] if is_indexed else texts(call, FIELDS["text_pattern"], required=False)
-    if "isRegexp" in given:  # VS Code tries the other reading when the one that was asked for finds nothing
+    if "isRegexp" in given or given.get("fixed_strings"):  # VS Code tries both readings, whichever was asked for
         patterns += ["".join([f"\\{sign}" if sign in _REGEX_SIGNS else sign for sign in text]) for text in patterns]
     # Hosts run ripgrep with hidden files on. A glob overrides .gitignore for files, and hosts add globs of their own.
     search = Search(
         patterns or None,
         "perl",
-        given.get("-i") is True or call.tool not in ("Grep", "grep"),
-        skips_ignored="all" if is_indexed else "folders",
+        bool(given.get("-i")) or call.tool not in ("Grep", "grep"),
+        skips_ignored="all" if is_indexed else "" if given.get("no_ignore") else "folders",
     ).with_globs(globs, trace.world.resolve(call.cwd))
     mode = given.get("output_mode")
     marks = [Mark.SEARCH, Mark.RECURSIVE, *([Mark.FOLLOW] if given.get("follow") else [])]
@@ -120,9 +120,10 @@ def _start(glob: str) -> str:
 
 def _web_fetch(call: Call, trace: Trace) -> str:
     urls = texts(call, FIELDS["url"], required=False)
-    if not urls:  # Gemini names them in its prompt
-        words = " ".join(texts(call, ("url", "prompt"))).split()
-        urls = [word.strip("<>()[]\"',") for word in words if "://" in word] or [UNKNOWN]
+    if not urls or call.tool == "web_fetch":  # Gemini names them in its prompt, and may ignore a `url`
+        words = " ".join(texts(call, ("url", "prompt"), required=not urls)).split()
+        named = [word.strip("<>()[]\"',") for word in words if "://" in word]
+        urls = list(dict.fromkeys(urls + named)) or [UNKNOWN]
     for url in urls:
         trace.part = Part(f"WebFetch {url}")
         visit(url, call, trace)
