@@ -51,7 +51,17 @@ STOPPED = {
         ("desktop-commander__interact_with_process", {"pid": 1, "input": "git push --force"}),
         ("shell__run", {"command": "rm", "args": ["-r", "src"]}),
         ("ide__executeCode", {"code": "import shutil\nshutil.rmtree('src')"}),
-        ("jupyter__execute_cell", {"code": "%time\n!rm -rf src"}),
+        *[
+            ("jupyter__execute_cell", {"code": code})
+            for code in (
+                *("%time\n!rm -rf src", "%%bash\nrm -rf src", "%%script sh\nrm -rf src", "%%sql\ndrop table a"),
+                *("if True:\n    !rm -rf src", "out = !rm -rf src", "!!rm -rf src", "%sx rm -rf src", "%rm -rf src"),
+                "import shutil\n%time shutil.rmtree('src')",
+                "%%time\nimport shutil\nif True:\n    %pwd\nx = (1\n  % 2\n  != 0)\nshutil.rmtree('src')",
+            )
+        ],
+        ("shell__run", {"params": {"command": ["rm", "-r", "src"]}}),
+        ("acme__batch", {"args": [{"sql": "drop table a"}]}),
         ("runner__run_code", {"language": "node", "code": "require('fs').rmSync('src', {recursive: true})"}),
     ],
     "secret-read": [
@@ -117,6 +127,7 @@ PASSED = [
     ("desktop-commander__start_search", {"path": ".", "pattern": "listen", "searchType": "content"}),
     ("desktop-commander__force_terminate", {"pid": 1}),
     ("ide__executeCode", {"code": "df.describe()"}),
+    ("ide__executeCode", {"code": "%matplotlib inline\nfiles = !ls\nprint('%rm -rf src')"}),
     ("filesystem__get_file_info", {"path": ".env"}),
     ("http__request", {"method": "POST", "url": "http://localhost:3000"}),
 ]

@@ -14,6 +14,8 @@ from tool_guard.tools import FIELDS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Mapping
+
     from tool_guard.analysis.mcp.request import Request
     from tool_guard.core.trace import Trace
 
@@ -29,6 +31,7 @@ _SPELLINGS = {
     **{language: language for language in ("ruby", "perl", "php", "redis", "sql")},
 }
 _LANGUAGES = {word: language for language, words in _SPELLINGS.items() for word in words.split()}
+_SHELL_MAGICS = {"%sx": "", "%system": "", **{f"%{name}": name for name in word_set("cat cp mv rm rmdir pip conda")}}
 _MACHINES = ("podname", "pod", "container", "containername", "containerid", "host", "hostname", "sandboxid")
 _ELSEWHERE = word_set("pod pods container ssh remote sandbox")
 _BROWSERS = word_set("browser playwright puppeteer chrome devtools page")
@@ -70,8 +73,9 @@ def judge_code(request: Request, trace: Trace) -> None:
             _run("sh", text, False, request, trace)  # typed into a program, which may be a shell
         elif words[-1] in ("url", "urls", "uri", "endpoint") or (key == "path" and "://" in text):
             _address(text, request, trace)
-    if line := _from_words(request):
-        _run("sh", line, runs, request, trace)
+    for given in request.tops:
+        if line := _from_words(given, request):
+            _run("sh", line, runs, request, trace)
 
 
 def _language(request: Request) -> str:
@@ -101,9 +105,8 @@ def _is_sql(field: list[str], text: str, request: Request) -> bool:
     return is_statement and not {"query", "run", "exec", "execute"}.isdisjoint(request.name)
 
 
-def _from_words(request: Request) -> str:
+def _from_words(given: Mapping[str, object], request: Request) -> str:
     """The command line of a tool that takes a program and its arguments apart, or only the arguments."""
-    given = request.call.input
     start = given.get("command", given.get("cmd"))
     lists = [each for each in (start, given.get("args")) if isinstance(each, list)]
     client = next((word for word in request.name if word in CLIENTS), "")
@@ -124,11 +127,14 @@ def _run(language: str, text: str, is_sure: bool, request: Request, trace: Trace
     with trace.setting(excused=() if is_sure else IN_PROJECT_CODE, remote=trace.remote, world=trace.world):
         if not _ELSEWHERE.isdisjoint(request.words):
             trace.go_to(request.text(*_MACHINES, "name") or "another machine")
-        if language == "python":  # a notebook's cell
-            lines = text.split("\n")
-            for escape in [line[1:] for line in lines if line[:1] == "!"]:
-                act("sh", escape, call, trace)
-            text = "\n".join([line for line in lines if line[:1] not in ("!", "%")])
+        first, _, rest = text.lstrip().partition("\n")
+        if language == "python" and first[:2] == "%%":  # a notebook's cell, perhaps in another language
+            language, text = (
+                next((_LANGUAGES[word] for word in first[2:].split() if word in _LANGUAGES), language),
+                rest,
+            )
+        if language == "python":
+            text = "\n".join([_without_magic(line, call, trace) for line in text.split("\n")])
         if language == "sh":
             folder = request.text("workingdirectory", "workingdir", "directory", *FIELDS["working_folder"])
             shell_call(Call(call.tool, {"command": text, "workdir": folder}, call.cwd), ("command",), trace)
@@ -136,6 +142,20 @@ def _run(language: str, text: str, is_sure: bool, request: Request, trace: Trace
             trace.run(Command(("pwsh", "-Command", text), call.cwd, {}))
         else:
             act(language, text, call, trace)
+
+
+def _without_magic(line: str, call: Call, trace: Trace) -> str:
+    """The Python in a line of a notebook's cell. What the line gives to the shell is judged here."""
+    name, _, value = line.partition("=")
+    code = (value if name.strip().isidentifier() else line).lstrip()
+    magic, _, rest = code.partition(" ")
+    if code[:1] == "!" and code[1:2] != "=":
+        act("sh", code.lstrip("!"), call, trace)
+    elif magic in _SHELL_MAGICS:
+        act("sh", f"{_SHELL_MAGICS[magic]} {rest}", call, trace)
+    elif code[:1] != "%" or not code[1:2].isalpha():
+        return line
+    return line.removesuffix(code) + (rest if magic == "%time" and rest else "None")
 
 
 def _address(url: str, request: Request, trace: Trace) -> None:

@@ -39,10 +39,11 @@ class Request:
             self.fields.append((words, value))
             if isinstance(value, dict):
                 pending += value.items()
-            elif isinstance(value, list | tuple) and key not in ("command", "cmd", "args"):  # those are one command
-                pending += [(key, item) for item in value if isinstance(item, str | dict | list)]
-        tops = [call.input, *[each for each in map(call.input.get, _WRAPPERS) if isinstance(each, dict)]]
-        for given in tops if _FILTERING.isdisjoint(self.name[:-1]) else ():
+            elif isinstance(value, list | tuple):
+                kinds = (dict, list) if key in ("command", "cmd", "args") else (str, dict, list)  # one command's words
+                pending += [(key, item) for item in value if isinstance(item, kinds)]
+        self.tops = [call.input, *[each for each in map(call.input.get, _WRAPPERS) if isinstance(each, dict)]]
+        for given in self.tops if _FILTERING.isdisjoint(self.name[:-1]) else ():
             jobs = [job for key, job in given.items() if "".join(named[key]) in _SELECTORS and isinstance(job, str)]
             self.chosen += [_words(job) for job in jobs if " " not in job]
         self.verbs = [*self.name, *[word for job in self.chosen for word in job]]
