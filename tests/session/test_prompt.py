@@ -53,6 +53,11 @@ def test_the_whole_form(chat, project):
             "https://example.com/a",
         ),
         ("Agent", {"prompt": "find the bug", "description": "d"}, "start a sub-agent", "find the bug"),
+        ("Agent", {"prompt": "find the bug", "command": "/review"}, "start a sub-agent", "find the bug"),
+        ("write_bash", {"input": "make clean", "name": "ls"}, "run text typed", "make clean"),
+        ("write_bash", {"input": "make clean", "command": "ls"}, "run text typed", "make clean; ls"),
+        ("WebFetch", {"url": "https://a.test/b", "command": "ls"}, "fetch from a.test", "https://a.test/b"),
+        ("fetch_webpage", {"urls": ["https://a.b/c"], "query": "q"}, "fetch", '{"urls":["https://a.b/c"],"query":"q"}'),
         ("mcp__db__query", {"sql": "select 1"}, "call `query` on the MCP server `db`", '{"sql":"select 1"}'),
     ],
 )

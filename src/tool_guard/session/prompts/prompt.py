@@ -13,7 +13,7 @@ from tool_guard.policy.explain.naming import short_path
 from tool_guard.policy.explain.wording import action
 from tool_guard.session.prompts.transcript import last_words
 from tool_guard.state.log.redaction import Masking
-from tool_guard.tools import KNOWN_TOOLS, common_name
+from tool_guard.tools import FIELDS, KNOWN_TOOLS, PROMPT_TOOLS, common_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,7 +25,16 @@ _VALUE_WIDTHS = (1600, 600, 240, 80)
 _MATCH_WIDTH = 40
 _WHY_WIDTH = 200
 _FILE_TOOLS = ("Read", "Write", "Edit", "MultiEdit", "NotebookEdit", "Delete", "apply_patch")
-_TARGETS = ("command", "cmd", "url", "pattern", "query", "skill", "prompt", "message", "script", "path", "name")
+# The fields that a tool acts on. All that are given show, so that one which the host ignores cannot hide another.
+_TARGETS = {
+    **dict.fromkeys(["Bash", "Monitor", "PowerShell"], FIELDS["command"]),
+    **dict.fromkeys(PROMPT_TOOLS, ("skill", "prompt", "message", "script")),
+    "ShellInput": FIELDS["typed"],
+    "Grep": FIELDS["text_pattern"],
+    "Glob": FIELDS["name_pattern"],
+    "WebFetch": FIELDS["url"],
+    "WebSearch": ["query"],
+}
 _PURPOSES = ("description", "justification", "explanation", "instruction", "reason", "summary")
 # Tools whose effects cannot be seen, but whose job is known.
 _JOBS = {
@@ -73,11 +82,11 @@ def _target(call: Call, decision: Decision, root: str) -> str:
         paths = {short_path(effect.target, root, decision.world): None for effect in decision.effects[:200]}
         focus = short_path(decision.cause.target, root, decision.world) if decision.cause else ""
         return _tidy(", ".join(paths), _TARGET_WIDTH, focus)
-    named = [call.input[field] for field in _TARGETS if isinstance(call.input.get(field), str)]
+    named = [call.input[field] for field in _TARGETS.get(tool, ()) if call.input.get(field) is not None]
     pattern = Regex(decision.match) if decision.match else None
-    if not named or tool not in KNOWN_TOOLS:
+    if not named or not all(isinstance(each, str) for each in named):
         return _arguments(call, pattern)
-    text = named[0]
+    text = "; ".join(named)
     # A gate on the whole tool has no cause, and then the part that matters is one that does more than look.
     acting = [effect for effect in decision.effects if effect.kind not in (Kind.READ, Kind.STAT, Kind.USE)]
     cause = decision.cause or min(
