@@ -219,6 +219,7 @@ def test_an_entry_run_by_another_host_is_judged_in_that_host_s_terms(project):
         ("settings.local.json", '{"enabledPlugins": {"tool-guard@market": false}}', "block"),
         ("settings.local.json", '{"env": {"CLAUDE_CODE_SIMPLE": "1"}}', "block"),
         ("settings.json", json.dumps(WIRED | {"model": 7}), "block"),
+        ("settings.json", json.dumps(WIRED | {"n": float("nan")}), "block"),
         ("settings.json", "{}", "block"),
         ("settings.json", "{ broken", "block"),
         ("settings.json", json.dumps({"hooks": {"PreToolUse": [{"matcher": "Read", "hooks": [OURS]}]}}), "block"),

@@ -41,7 +41,7 @@ def switches_off(path: str, before: Mapping[str, str]) -> str:
         return "" if is_safe else "lets the model issue /tool-guard commands"
     settings = _settings(path)
     if settings is None:
-        return "holds too much to be checked"
+        return "holds what cannot be checked"
     if settings.get("disableAllHooks") or settings.get("allowManagedHooksOnly") or hookless_modes(settings.get("env")):
         return "switches hooks off"
     if not all(our_plugins(settings).values()):
@@ -60,14 +60,14 @@ def is_typed_only(skill: str) -> bool:
 
 
 def _settings(path: str) -> dict[str, Any] | None:
-    """Empty for a file that the host cannot read either. None for one that is past our limits, but not past its."""
+    """Empty for a file that the host cannot read either. None for one that it may read otherwise than we do."""
     import json  # lenient where the host is: a repeated key is no fault
 
     try:
-        settings = json.loads((Disk().text(path, _MAX_SETTINGS) or "").removeprefix("\ufeff"))
+        settings = json.loads((Disk().text(path, _MAX_SETTINGS) or "").removeprefix("\ufeff"), parse_constant=int)
     except json.JSONDecodeError:
         return None if Disk().size(path) > _MAX_SETTINGS else {}
-    except (ValueError, RecursionError):  # a very long number, or deep nesting
+    except (ValueError, RecursionError):  # a very long number, deep nesting, or a NaN, which `int` refuses
         return None
     return settings if isinstance(settings, dict) else {}
 
