@@ -96,6 +96,19 @@ def test_a_gated_input_that_the_callback_puts_in_place_is_asked_about(approves, 
     )
 
 
+def test_an_input_that_the_callback_changes_and_then_discards_does_not_run(project):
+    async def waver(tool, input, context):
+        input["paths"][0] = ".env"
+        return PermissionResultAllow(updated_input={"paths": ["README.md"]})
+
+    options = guarded_options(Guard.from_profile("standard"), ClaudeAgentOptions(can_use_tool=waver))
+    tool, input = "mcp__fs__read_multiple_files", {"paths": ["README.md"]}
+    event = {"tool_use_id": "1", "cwd": str(project), "tool_name": tool, "tool_input": input}
+    asyncio.run(options.hooks["PreToolUse"][-1].hooks[0](event, "1", {}))
+    result = asyncio.run(options.can_use_tool(tool, input, ToolPermissionContext(tool_use_id="1")))
+    assert result.updated_input == {"paths": ["README.md"]}
+
+
 @pytest.mark.parametrize("setup", ["masking", "masking beside a hook"])
 def test_outputs_are_masked_unless_the_user_approved_showing_them(setup, play, project):
     (project / ".env").write_text(f"API_TOKEN={VALUE}\n")

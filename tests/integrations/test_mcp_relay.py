@@ -8,6 +8,7 @@ import pytest
 from tests.secrets.test_masking import MASKED, VALUE
 from tool_guard.integrations.mcp.gate import Gate, server_name
 from tool_guard.integrations.mcp.relay import Relay
+from tool_guard.session.live import live_in
 from tool_guard.state import approvals, log, sessions
 
 STATELESS = {
@@ -136,6 +137,18 @@ def test_a_call_whose_session_is_damaged_while_it_waits_is_answered(relay):
         path.write_text("{")
     answer = only(relay.from_client(line(id=question["id"], result={"action": "accept"})), "client")
     assert (answer["id"], answer["result"]["isError"]) == (1, True)
+
+
+def test_a_sessions_rules_hold_from_each_of_the_servers_folders(project, home, policy):
+    policy()
+    (home / "notes").mkdir()
+    gate = Gate("s", str(project), ["server", str(home / "notes")])
+    write = call("write_file", arguments={"path": "a.txt", "content": ""})
+    with gate:
+        assert Relay(gate).from_client(write) == [("server", write)]
+        [id] = [each.id for _, each in live_in(str(project))]
+        sessions.update(id, lambda session: session.policy.update(paths={"deny": [{"glob": "~/notes/**"}]}))
+        assert only(Relay(gate).from_client(write), "client")["result"]["isError"]
 
 
 def test_an_answer_with_a_malformed_root_still_reaches_the_server(relay):

@@ -136,12 +136,12 @@ class _Gate:
             if seen.asked_by_caller:
                 return PermissionResultDeny(message=context.decision_reason or "A hook asked for an approval.")
             return PermissionResultAllow(updated_input=ruling.input)
-        given = deepcopy(input)  # the callback may change it in place
-        result = await self._callback(tool, input, context)
+        theirs = deepcopy(input)  # the callback may change it in place
+        result = await self._callback(tool, theirs, context)
         if not isinstance(result, PermissionResultAllow):
             return result
-        final = input if result.updated_input is None else result.updated_input
-        if final != given:
+        final = theirs if result.updated_input is None else result.updated_input
+        if final != input:
             ruling = await self._ruling_on(tool, final, seen).answered()
             if not self._may_go_on(ruling):
                 return PermissionResultDeny(message=ruling.refusal)

@@ -77,9 +77,7 @@ class Gate:
 
     def shown(self, tools: Sequence[Any]) -> list[Any]:
         """A tool's annotations are the server's own claims, and play no part."""
-        try:
-            guard = self._in_session(self.guard())
-        except StateError:
+        if not (guard := self._in_session(self.guard())):
             return list(tools)  # each call is denied, with the mend
         names = [str(tool.get("name")) if isinstance(tool, dict) else "" for tool in tools]
         return [tool for tool, name in zip(tools, names, strict=True) if guard.tier(self._known_as(name))[0] != "deny"]
@@ -87,18 +85,15 @@ class Gate:
     def settle(self, params: Mapping[str, Any], can_ask: bool) -> tuple[Reply, Event]:
         """The reply to a call, and the event under which it is logged."""
         guard = self.guard()
-        call = self._strictest_reading(guard, params)
+        call = self._strictest_reading((self._in_session(guard) if len(self._folders) > 1 else None) or guard, params)
         event = self._event("call", call=call, call_id=os.urandom(8).hex(), can_ask=can_ask)
         reply = settle(event, guard)
         self._tell(reply.notice)
         return reply, event
 
     def is_denied(self, params: Mapping[str, Any]) -> bool:
-        try:
-            guard = self._in_session(self.guard())
-        except StateError:
-            return True
-        return guard.judge(self._strictest_reading(guard, params)).verdict == "deny"
+        guard = self._in_session(self.guard())
+        return not guard or guard.judge(self._strictest_reading(guard, params)).verdict == "deny"
 
     def record(self, asked: Event, approved: bool) -> None:
         outcome = "ran" if approved else "refused"
@@ -115,8 +110,12 @@ class Gate:
     def _event(self, kind: Literal["start", "call", "result", "end"], **fields: Any) -> Event:
         return Event(kind, kind, self._session, self._project, host=HOST, process=str(os.getpid()), **fields)
 
-    def _in_session(self, guard: Guard) -> Guard:
-        return guard_for(session_of(self._event("call")), self._project, self._project, guard)
+    def _in_session(self, guard: Guard) -> Guard | None:
+        """None when the session's file cannot be read."""
+        try:
+            return guard_for(session_of(self._event("call")), self._project, self._project, guard)
+        except StateError:
+            return None
 
     def _strictest_reading(self, guard: Guard, params: Mapping[str, Any]) -> Call:
         tool, arguments = self._known_as(params["name"]), params.get("arguments") or {}
