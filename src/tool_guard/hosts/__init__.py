@@ -31,7 +31,7 @@ def _holds(condition: str, payload: Payload) -> bool:
 
 
 def adapter(name: str) -> Adapter:
-    """The one place where a module is found by its name, so that a folder alone adds a host."""
+    """Found by its name, so that a folder alone adds a host."""
     module = f"{__name__}.{name}"
     __import__(module)
     found: Adapter = sys.modules[module].ADAPTER

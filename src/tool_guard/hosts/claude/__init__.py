@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from typing import Any
 
     from tool_guard.hosts.event import Payload, Reply, SettingsWatch
-    from tool_guard.wiring.host import Wiring
 
 # Its event, unlike UserPromptSubmit, never fires for a prompt that the model scheduled or forwarded.
 _OUR_COMMAND = ("tool-guard", "tool-guard:tool-guard")
@@ -87,10 +86,4 @@ def _watch() -> SettingsWatch:
     return changes
 
 
-def _wiring() -> Wiring:
-    from tool_guard.hosts.claude.wiring import WIRING
-
-    return WIRING
-
-
-ADAPTER = Adapter(read, write, _wiring)
+ADAPTER = Adapter(read, write)

@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from typing import Any
 
     from tool_guard.hosts.event import Payload, Reply
-    from tool_guard.wiring.host import Wiring
 
 # In its own spelling a payload does not name its event, so the first of these fields that it holds tells.
 _TELLTALES = {
@@ -109,10 +108,4 @@ def write(event: Event, reply: Reply) -> dict[str, Any] | None:
     return answer or None
 
 
-def _wiring() -> Wiring:
-    from tool_guard.hosts.copilot.wiring import WIRING
-
-    return WIRING
-
-
-ADAPTER = Adapter(read, write, _wiring)
+ADAPTER = Adapter(read, write)

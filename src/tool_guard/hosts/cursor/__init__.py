@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from typing import Any
 
     from tool_guard.hosts.event import Payload, Reply
-    from tool_guard.wiring.host import Wiring
 
 _SYSTEM_FOLDERS = ("C:/ProgramData/Cursor",) if WINDOWS else ("/etc/cursor", "/Library/Application Support/Cursor")
 _FORGED = "Tool Guard: this is not the sandbox that the policy gives the command. Send the command without it."
@@ -129,10 +128,4 @@ def write(event: Event, reply: Reply) -> dict[str, Any] | None:
     return answer
 
 
-def _wiring() -> Wiring:
-    from tool_guard.hosts.cursor.wiring import WIRING
-
-    return WIRING
-
-
-ADAPTER = Adapter(read, write, _wiring)
+ADAPTER = Adapter(read, write)

@@ -11,7 +11,6 @@ if TYPE_CHECKING:
     from typing import Any
 
     from tool_guard.hosts.event import Payload, Reply
-    from tool_guard.wiring.host import Wiring
 
 
 def read(payload: Payload) -> Event:
@@ -75,10 +74,4 @@ def write(event: Event, reply: Reply) -> dict[str, Any] | None:
     return envelope(event, reply, specific, answer)
 
 
-def _wiring() -> Wiring:
-    from tool_guard.hosts.gemini.wiring import WIRING
-
-    return WIRING
-
-
-ADAPTER = Adapter(read, write, _wiring)
+ADAPTER = Adapter(read, write)

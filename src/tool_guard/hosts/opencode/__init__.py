@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from typing import Any
 
     from tool_guard.hosts.event import Payload, Reply
-    from tool_guard.wiring.host import Wiring
 
 _OWN_FIELDS = ("workdir", "path", "include", "offset", "limit")
 
@@ -60,10 +59,4 @@ def write(event: Event, reply: Reply) -> dict[str, Any] | None:
     return answer or None
 
 
-def _wiring() -> Wiring:
-    from tool_guard.hosts.opencode.wiring import WIRING
-
-    return WIRING
-
-
-ADAPTER = Adapter(read, write, _wiring)
+ADAPTER = Adapter(read, write)

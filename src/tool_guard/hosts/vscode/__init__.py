@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from typing import Any
 
     from tool_guard.hosts.event import Payload, Reply
-    from tool_guard.wiring.host import Wiring
 
 # It lets the model add fields that a tool ignores. One that is another host's would narrow what is judged.
 _HEEDED = {"Bash": ("command", "explanation", "goal"), "Grep": ("query", "isRegexp", "includePattern")}
@@ -68,10 +67,4 @@ def write(event: Event, reply: Reply) -> dict[str, Any] | None:
     return envelope(event, reply, specific)
 
 
-def _wiring() -> Wiring:
-    from tool_guard.hosts.vscode.wiring import WIRING
-
-    return WIRING
-
-
-ADAPTER = Adapter(read, write, _wiring)
+ADAPTER = Adapter(read, write)
