@@ -48,6 +48,8 @@ def broken_bytecode() -> list[Path]:
                 marshal.loads(content[16:])
         except (EOFError, ValueError, TypeError):
             broken.append(path)
+        except OSError:  # Python passes over one that it cannot read
+            continue
     return broken
 
 

@@ -13,6 +13,11 @@ def test_each_effect_is_shown_beside_its_cause(cli):
     assert "   ls docs     look at docs\n > rm -rf src  delete the folder src/" in done.stdout
 
 
+def test_only_effects_that_are_left_out_count_as_more(cli):
+    assert " more" not in cli("check", "--profile", "standard", "for i in 1 2 3; do cat a; done").stdout
+    assert "and 10 more" in cli("check", "--profile", "standard", "cat a{1..70}").stdout
+
+
 def test_another_tool_as_json(cli):
     done = cli("check", "--profile", "memory", "--json", "--tool", "Write", "--input", '{"file_path": "memory/a.md"}')
     assert (done.returncode, json.loads(done.stdout)["verdict"]) == (0, "allow")

@@ -31,6 +31,7 @@ def logged(project, home):
         (["--tool", "read, e*"], ["Edit", "view"]),
         (["--verdict", "Deny,gate"], ["Edit", "Bash"]),
         (["-n", "1"], ["view"]),
+        (["-n", "9" * 20], ["Edit", "Bash", "view"]),
     ],
 )
 def test_filters(cli, logged, options, tools):

@@ -205,6 +205,12 @@ def test_a_wrapped_server_ends_with_the_proxy(project, wrapper, ending):
                 break
 
 
+def test_a_folders_name_stays_text_in_the_first_line(cli, project):
+    (project / "a\x1b[2J/.safe-agent").mkdir(parents=True)
+    (project / "a\x1b[2J/.safe-agent/policy.json").write_text("{}")
+    assert "a\\x1b[2J/.safe-agent" in cli("mcp-proxy", "--project", "a\x1b[2J", "--", "cat").stderr
+
+
 def test_a_server_that_dies_at_once_still_explains_itself(cli):
     done = cli("mcp-proxy", "--", "sh", "-c", "exit 4", input='{"jsonrpc":"2.0","id":1,"method":"ping"}\n')
     assert done.returncode == 4

@@ -257,3 +257,9 @@ def test_a_policy_under_any_name_stays_read_only(sandbox, cli, project, route):
         subprocess.run(answer["updatedInput"]["command"], shell=True, capture_output=True)
     assert (project / "memory/ran").exists()
     assert policy.read_text() == text
+
+
+def test_a_tilde_that_names_no_user_is_part_of_the_folders_name(cli, project):
+    needs.bubblewrap()
+    (project / "~no-such-user").mkdir()
+    assert cli("run", "--write", "~no-such-user", "--", "touch", "./~no-such-user/a").returncode == 0

@@ -183,6 +183,12 @@ def test_the_reinstall_command_fits_the_installer_and_the_source(marker, origin,
     assert integrity.reinstall_command().endswith(command)
 
 
+def test_bytecode_that_cannot_be_read_is_not_broken(monkeypatch, tmp_path):
+    monkeypatch.setattr(integrity, "__file__", str(tmp_path / "integrity.py"))
+    (tmp_path / f"a.{sys.implementation.cache_tag}.pyc").mkdir()
+    assert integrity.broken_bytecode() == []
+
+
 def test_a_wheel_built_from_the_source_archive_has_the_same_files_and_the_presets(home):
     build = [sys.executable, "-m", "hatchling", "build", "--directory", home, "--target"]
     subprocess.run([*build, "sdist"], cwd=CHECKOUT, check=True, capture_output=True)

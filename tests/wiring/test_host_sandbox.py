@@ -71,6 +71,13 @@ def test_installing_again_and_uninstalling_touch_only_what_was_written(own, tool
     assert local.read_bytes() == own.encode() if own else not local.parent.exists()
 
 
+def test_an_entry_that_the_marker_lists_twice_is_taken_out(tool_guard, local):
+    marker = {"permissions.deny": ["Read(/a)", "Read(/a)"]}
+    put(local, json.dumps({"permissions": {"deny": ["Read(/a)", "WebSearch"]}, "sandboxedByToolGuard": marker}))
+    assert tool_guard("uninstall").status == 0
+    assert json.loads(local.read_text()) == {"permissions": {"deny": ["WebSearch"]}}
+
+
 def test_entries_that_the_user_adds_later_survive(tool_guard, policy, local, home, monkeypatch):
     policy(paths=PATHS)
     tool_guard("install", "--sandbox")

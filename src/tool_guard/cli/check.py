@@ -139,5 +139,5 @@ def _explain(decision: Decision, guard: Guard) -> None:
         words = phrase(effect, guard.root, decision.world)
         click.echo(f" {pointer} {'' if effect.part is previous else source:{width}}  {words}")
         previous = effect.part
-    if len(decision.effects) > len(shown):
-        click.echo(f"   and {len(decision.effects) - len(shown):,} more; `--json` lists them all")
+    if len(distinct) > len(shown):
+        click.echo(f"   and {len(distinct) - len(shown):,} more; `--json` lists them all")

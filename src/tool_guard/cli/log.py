@@ -89,7 +89,7 @@ def log(
     # Lines that scroll past are their own progress bar.
     with watching(History(log_files(files)), progress=last is not None or not sys.stdout.isatty()) as history:
         records = filter(wanted, history.entries())
-        kept = deque(records, last) if last else ()
+        kept = deque(records, min(last, sys.maxsize)) if last else ()
         try:
             for record in records:
                 shown += 1

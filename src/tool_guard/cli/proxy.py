@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from click.exceptions import Exit
 from tool_guard.cli import PASS_THROUGH
 from tool_guard.cli.choosing import project_root
 from tool_guard.cli.printing import fail
+from tool_guard.core.display import say
 from tool_guard.core.system import os
 
 
@@ -41,5 +41,5 @@ def mcp_proxy(server: Sequence[str], name: str | None, project: Path | None) -> 
         raise fail(str(error)) from None
     gate = Gate(name or server_name(server), os.path.abspath(project or project_root()), server)
     policies = ", ".join(layer.path for layer in gate.guard().layers) or "no policy, so every call passes for now"
-    print(f"tool-guard: judging mcp__{gate.name}__* under {policies}", file=sys.stderr)
+    say(f"judging mcp__{gate.name}__* under {policies}")
     raise Exit(serve(server, gate))

@@ -31,7 +31,7 @@ def run(command: Sequence[str], write: Sequence[Path]) -> None:
     """
     if command[0].startswith("-"):
         raise fail(f"`{command[0]}` is not an option of `run`", "Usage: tool-guard run [--write DIR]... -- COMMAND")
-    writable = [os.path.abspath(folder.expanduser()) for folder in write]
+    writable = [os.path.abspath(os.path.expanduser(folder)) for folder in write]
     guard = chosen_guard(None, None)
     try:
         bubblewrap.check()

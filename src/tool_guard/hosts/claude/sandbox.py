@@ -67,7 +67,7 @@ class ClaudeSandbox(HostSandbox):
             present = settings.get(*keys)
             if isinstance(present, list):
                 stale = [entry for entry in listed(value) if entry in present and entry not in ours.get(name, ())]
-                for entry in stale:
+                for entry in filter(present.__contains__, stale):  # a merge may have listed one twice
                     present.remove(entry)
                 changes += [f"`{name}` still has {entry}" for entry in stale]
             elif present is value and name not in ours:
