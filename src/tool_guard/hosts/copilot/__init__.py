@@ -8,14 +8,13 @@ from tool_guard.core.calls import Call, InputError
 from tool_guard.core.declarations import moved
 from tool_guard.core.system import one_form
 from tool_guard.hosts.event import Adapter, Event, declared_event, folder_field, text_field
-from tool_guard.hosts.fields import before_confinement, input_field, mcp_name, mcp_servers, split_mcp_name
+from tool_guard.hosts.fields import before_confinement, heeded, input_field, mcp_name, mcp_servers, split_mcp_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
     from tool_guard.hosts.event import Payload, Reply
-    from tool_guard.wiring.host import Wiring
 
 # In its own spelling a payload does not name its event, so the first of these fields that it holds tells.
 _TELLTALES = {
@@ -50,7 +49,8 @@ def read(payload: Payload) -> Event:
     call = None
     if kind in ("call", "result"):
         tool = _tool(text_field(fields, "tool_name", required=True), project)
-        call = Call(tool, input_field(fields, "tool_input"), cwd, text_field(fields, "agent_type") or None)
+        input = heeded(tool, input_field(fields, "tool_input"), ("path", "paths", "glob", "output_mode"))
+        call = Call(tool, input, cwd, text_field(fields, "agent_type") or None)
     if call and kind == "call" and (original := before_confinement(call)):
         call.input, detail = {**call.input, "command": original}, _UNWRAPPED
     return Event(
@@ -108,10 +108,4 @@ def write(event: Event, reply: Reply) -> dict[str, Any] | None:
     return answer or None
 
 
-def _wiring() -> Wiring:
-    from tool_guard.hosts.copilot.wiring import WIRING
-
-    return WIRING
-
-
-ADAPTER = Adapter(read, write, _wiring)
+ADAPTER = Adapter(read, write)

@@ -4,21 +4,23 @@ from __future__ import annotations
 
 from tool_guard.core.calls import Call
 from tool_guard.hosts.event import Adapter, Event, declared_event, envelope, folder_field, object_field, text_field
-from tool_guard.hosts.fields import in_place_of_result, mcp_name, working_folder
+from tool_guard.hosts.fields import heeded, in_place_of_result, mcp_name, working_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
     from tool_guard.hosts.event import Payload, Reply
-    from tool_guard.wiring.host import Wiring
 
 
 def read(payload: Payload) -> Event:
     name = text_field(payload, "hook_event_name", required=True)
     kind, detail = declared_event("gemini", name, payload)
     project = folder_field(payload, "cwd")
-    call = Call(_tool(payload), object_field(payload, "tool_input"), project) if kind in ("call", "result") else None
+    call = None
+    if kind in ("call", "result"):
+        tool = _tool(payload)
+        call = Call(tool, heeded(tool, object_field(payload, "tool_input"), ("dir_path", "include_pattern")), project)
     return Event(
         kind,
         name,
@@ -72,10 +74,4 @@ def write(event: Event, reply: Reply) -> dict[str, Any] | None:
     return envelope(event, reply, specific, answer)
 
 
-def _wiring() -> Wiring:
-    from tool_guard.hosts.gemini.wiring import WIRING
-
-    return WIRING
-
-
-ADAPTER = Adapter(read, write, _wiring)
+ADAPTER = Adapter(read, write)
