@@ -106,6 +106,19 @@ def test_tasks_of_mise_and_cargo(project):
     assert [verdict(project, DAILY, command) for command in ("mise lint", "cargo xtask ci")] == ["ask", "allow"]
 
 
+@pytest.mark.parametrize("command", ["kustomize build k8s/dev", "kubectl kustomize k8s/dev"])
+def test_a_kustomization_shows_the_files_of_its_generators(project, command):
+    put(project / "k8s/dev/kustomization.yaml", "resources: [../base, ../dev]\n")
+    put(project / "k8s/base/.env", f"API_TOKEN={KEY}\n")
+    base = put(project / "k8s/base/kustomization.yaml", "resources: [web.yaml]\n")
+    assert verdict(project, DAILY, command) == "allow"
+    for source in ("envs: [.env]", "files: [all=.env]"):
+        base.write_text(f"secretGenerator:\n- {{name: web, {source}}}\n")
+        assert verdict(project, DAILY, command) == "ask"
+    base.write_text("secretGenerator: [")
+    assert verdict(project, DAILY, command) == "defer"
+
+
 def test_the_replay_weighs_calls_by_their_counts(tmp_path):
     rows = [
         {"command": "cd {ROOT}.worktrees/a && git push origin fix", "count": 7},

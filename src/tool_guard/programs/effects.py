@@ -124,6 +124,8 @@ def action_named(name: str) -> Action | None:
             from tool_guard.programs.routines.search import ACTIONS
         case "declared":
             from tool_guard.programs.routines.declared import ACTIONS
+        case "kustomization":
+            from tool_guard.programs.routines.kustomize import ACTIONS
         case "transfer":
             from tool_guard.programs.routines.transfer import ACTIONS
         case "fetch" | "send" | "form":
