@@ -50,3 +50,18 @@ def test_a_half_written_cache_is_replaced(inner):
     load(inner)
     os.truncate(next(inner.parents[1].glob("__pycache__/bundle.*")), 30)
     assert [load(inner), load(inner)] == ["1 ordinary", "1 quick"]
+
+
+def test_a_repair_keeps_a_whole_cache_and_replaces_one_that_is_changed_inside(inner):
+    code = "import sys, tool_guard.loader as it; it.repair(sys.argv[1:])"
+    repair = [sys.executable, "-S", "-c", code, *inner.parent.glob("*.py")]
+    inner.write_text("VALUE = 'right'\n")
+    load(inner)
+    bundle = next(inner.parents[1].glob("__pycache__/bundle.*"))
+    written = bundle.stat().st_ino
+    subprocess.check_call(repair, cwd=inner.parents[2], env={})
+    assert bundle.stat().st_ino == written
+    bundle.write_bytes(bundle.read_bytes().replace(b"right", b"wrong"))
+    assert load(inner) == "wrong quick"
+    subprocess.check_call(repair, cwd=inner.parents[2], env={})
+    assert load(inner) == "right quick"

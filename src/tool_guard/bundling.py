@@ -6,6 +6,8 @@ import ast
 import marshal
 import os
 import sys
+from binascii import crc32
+from pathlib import Path
 from types import CodeType
 
 Record = tuple[str, int, int, CodeType]
@@ -26,7 +28,7 @@ def write_bundle(bundle: str, library: str, kept: dict[str, Record], new: dict[s
     index: dict[str, tuple[int, int]] = {}
     content, draft = bytearray(8), f"{bundle}.{os.getpid()}"
     try:
-        records = kept | {name: _compiled(library, path) for name, path in new.items()}
+        records = (kept if is_intact(bundle) else {}) | {name: _compiled(library, path) for name, path in new.items()}
         for leader in (*_CHUNK_LEADERS, *records):
             chunk = _with_imports(leader, records) if leader in _CHUNK_LEADERS else [leader]
             if its := {name: records[name] for name in chunk if name not in index}:
@@ -34,14 +36,23 @@ def write_bundle(bundle: str, library: str, kept: dict[str, Record], new: dict[s
                 index |= dict.fromkeys(its, (len(content), len(packed)))
                 content += packed
         content[:8] = len(content).to_bytes(8)
+        content += marshal.dumps(index)
         with open(draft, "wb") as file:
-            file.write(content + marshal.dumps(index))
+            file.write(content + crc32(content).to_bytes(4))
             file.flush()
             os.fsync(file.fileno())
         os.replace(draft, bundle)
     except OSError:
         if os.path.exists(draft):
             os.unlink(draft)
+
+
+def is_intact(bundle: str) -> bool:
+    try:
+        content = Path(bundle).read_bytes()
+    except OSError:
+        return False
+    return content[-4:] == crc32(content[:-4]).to_bytes(4)
 
 
 def _with_imports(leader: str, records: dict[str, Record]) -> list[str]:

@@ -2,7 +2,7 @@
 
 A hook call loads about eighty small modules. Python's search, locking and reading for each cost more than running it.
 A module that the bundle lacks, or whose source has changed, is left to the ordinary import, and `refresh` then puts it
-in. The bundle holds the place of its index, then chunks of modules, then the index. `bundling` writes it.
+in. The bundle holds the place of its index, chunks of modules, the index and a checksum. `bundling` writes it.
 """
 
 import builtins
@@ -26,13 +26,19 @@ _bundle: "FileIO | None" = None
 bundled: "dict[str, ModuleType]" = {}
 
 
-def install() -> None:
+def _read_index() -> bool:
     global _bundle
     try:
         _bundle = open(_BUNDLE, "rb", 0)  # noqa: SIM115
         _bundle.seek(int.from_bytes(_bundle.read(8)))
         _chunks.update(marshal.loads(_bundle.read()))
-    except (OSError, EOFError, ValueError, TypeError, OverflowError):  # the index comes last, so it shows any cut
+    except (OSError, EOFError, ValueError, TypeError, OverflowError):  # the index follows the chunks, so it shows a cut
+        return False
+    return True
+
+
+def install() -> None:
+    if not _read_index():
         return
     ordinary, modules = builtins.__import__, sys.modules
     plain: dict[str, ModuleType] = {}  # modules that hold no others
@@ -108,3 +114,16 @@ def refresh(paths: list[str]) -> None:
     if _bundle is not None:
         _bundle.close()  # Windows does not replace an open file
     write_bundle(_BUNDLE, _LIBRARY, kept, new)
+
+
+def repair(paths: list[str]) -> None:
+    """As `refresh`, but a bundle that is damaged anywhere is made anew. Hooks have no time to check that."""
+    from tool_guard.bundling import is_intact
+
+    _chunks.clear()
+    _records.clear()
+    if is_intact(_BUNDLE):
+        _read_index()
+    refresh(paths)
+    if _bundle is not None:
+        _bundle.close()

@@ -54,7 +54,7 @@ def compile_package() -> None:
     """Some installers (uv) leave this to the first import, which a host may run where it cannot write."""
     package = Path(tool_guard.__file__).parent
     compileall.compile_dir(package, quiet=2)
-    loader.refresh(
+    loader.repair(
         [str(path) for path in package.rglob("*.py") if path.parent != package / "cli" and shipped.is_whole(str(path))]
     )
 
