@@ -168,6 +168,51 @@ def test_a_known_secret_in_a_message_or_a_trace_asks(project, command):
     assert ask(guard(project, POLICY), command.replace(KEY, "3f9a07c1d2").replace("-x", "-e")).verdict != "ask"
 
 
+LOADING = """
+ask dotenv run -- env
+ask dotenv -- sh -c 'echo $DATABASE_URL'
+ask uv run --env-file .env printenv DATABASE_URL
+ask node --env-file=.env -e 'console.log(process.env)'
+ask node -r dotenv/config -p process.env.DATABASE_URL
+ask node -e "console.log(require('dotenv').config())"
+ask node -e "const { parsed } = require('dotenv').config(); console.log(parsed)"
+ask node -e "require('dotenv/config'); console.log(process.env)"
+ask node -e "process.loadEnvFile(); console.log(process.env.DATABASE_URL)"
+ask node -p "require('dotenv').config()"
+ask bun -p 'process.env.DATABASE_URL // a comment'
+ask npx tsx -p "'key: ' + process.env.API_KEY"
+ask php artisan tinker --execute='echo env("API_KEY");'
+ask node --import 'data:text/javascript,console.log(process.env.API_KEY)' -e 1
+ask bun -e 'console.log(process.env)'
+ask python -c "import os, dotenv; dotenv.load_dotenv(); print(os.getenv('DATABASE_URL'))"
+ask python -c "import os, dotenv; dotenv.load_dotenv(); print(dict(os.environ))"
+ask python -c "import os, db; print(db.connect(os.getenv('API_KEY')))"
+ask python -c "import os, db; print(db.connect(os.getenv('API_KEY')).get_dsn_parameters())"
+ask python -c "import os, codec; print(codec.wrap(os.getenv('API_KEY')).text())"
+ask ruby -e 'require "dotenv/load"; p ENV'
+ask ruby -e 'require "dotenv"; p(Dotenv.load)'
+allow dotenv run -- pytest
+allow dotenv -- sh -c 'echo $PORT; npm test -- "$DATABASE_URL"'
+allow uv run --env-file .env printenv PORT
+allow node -e "const r = require('dotenv').config(); console.log(r.error, process.env.PORT)"
+allow node -e "require('dotenv').config(); console.log(!!process.env.DATABASE_URL)"
+allow python -c "import os, dotenv; print(dotenv.load_dotenv(), bool(os.getenv('DATABASE_URL')))"
+allow python -c "import os, dotenv, db; dotenv.load_dotenv(); print(db.connect(os.getenv('DATABASE_URL')).count())"
+defer python -c "import os, db; c = db.connect(os.getenv('API_KEY')).cursor(); print(c.execute('select 1').fetchall())"
+defer python -c "import os, db; print(db.connect(os.getenv('API_KEY')).execute('select 1').fetchall())"
+defer node -e "const c = require('pg').connect(process.env.API_KEY); console.log(c.query('select 1'))"
+defer node -e "const c = new (require('pg').Pool)({ a: process.env.API_KEY }); c.list().then(r => console.log(r))"
+allow python -c "import os; print(os.getenv('DATABASE_URL'))"
+"""
+
+
+@pytest.mark.parametrize("line", LOADING.strip().split("\n"))
+def test_a_loaded_env_file_is_followed_to_what_prints_it(subject, project, line):
+    put(project / ".env", f"PORT=3000\nDATABASE_URL=postgres://app:{KEY}@localhost/app\n")
+    wanted, _, command = line.partition(" ")
+    assert ask(subject, command).verdict == wanted
+
+
 @pytest.mark.parametrize("form", ["zip", "gztar"])
 def test_a_staged_archive_is_looked_into(project, home, form):
     put(project / ".env", f"DB_PASSWORD={KEY}\n")

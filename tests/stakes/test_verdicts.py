@@ -211,8 +211,10 @@ def test_a_submodule_is_weighed_by_its_own_repository(work, home):
     git(home / "lib", "init -q")
     commit(home / "lib")
     git(work.root, f"-c protocol.file.allow=always submodule add -q {home}/lib lib", "commit -qm lib")
-    assert work.bash("rm -rf lib").verdict == "allow"
+    in_each = [f"git submodule foreach {each}" for each in ("--recursive git reset --hard", "'rm -rf ./*'")]
+    assert {work.bash(command).verdict for command in ("rm -rf lib", *in_each)} == {"allow"}
     work.write({"lib/a.py": "changed"})
+    assert all("lib/a.py" in work.bash(f"cd src && {command}").reason for command in in_each)
     assert work.bash("git reset --hard").verdict == "allow"
     assert "lib/a.py" in work.bash("rm -rf lib").reason
     git(work.root, "config submodule.recurse true")

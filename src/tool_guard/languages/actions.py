@@ -188,6 +188,17 @@ class Actions:
     def variable(self, name: str) -> str:
         return self.environment.variable(name)
 
+    def load_variables(self, path: str) -> None:
+        self.touch(Kind.USE, path)
+        paths = list(filter(is_known, self.absolute(path)))
+        if self.is_new("load", *paths, self._era):
+            self.environment.load(paths)
+
+    def loaded_values(self, path: str) -> str:
+        """For a loader that also returns what the env file holds."""
+        self.load_variables(path)
+        return gap(*[gap_from(Origin.FILE, one) for one in self.absolute(path)])
+
     def all_variables(self) -> str:
         return self.environment.whole()
 

@@ -8,6 +8,8 @@ from tool_guard.languages.values import Ref, choices
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from tool_guard.core.trace import Command, Trace
     from tool_guard.languages.values import Value
 
@@ -41,13 +43,21 @@ class Environment:
         self.values.add(gap_of(value))
         return value
 
+    def load(self, paths: Sequence[str]) -> None:
+        from tool_guard.secrets.environment import with_files
+
+        self.command.env = with_files(self.trace, self.command.env, paths)
+        self._listing = self._listing and self._listed()
+
+    def _listed(self) -> str:
+        from tool_guard.secrets.environment import environment_listing
+
+        return gap_of(environment_listing(self.trace.world, self.command.env.values()))
+
     def whole(self) -> str:
         self.whole_uses += 1
         self._may_excuse = True
-        if not self._listing:
-            from tool_guard.secrets.environment import environment_listing
-
-            self._listing = gap_of(environment_listing(self.trace.world, self.command.env.values()))
+        self._listing = self._listing or self._listed()
         return self._listing
 
     def excuse(self) -> None:

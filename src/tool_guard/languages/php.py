@@ -39,7 +39,7 @@ hard_link 0 1: link
 chmod 0 1: chmod
 privilege: chown posix_setuid
 change: posix_kill
-variable 0: getenv
+variable 0: getenv env
 show_variables: phpinfo
 decoded: base64_decode hex2bin gzinflate str_rot13
 send 0: fsockopen stream_socket_client curl_init

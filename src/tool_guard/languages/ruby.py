@@ -30,6 +30,7 @@ _CALLS = table("""
 standard_input: STDIN.read $stdin.read
 @content: File.read File.readlines File.foreach
 read 0: File.binread YAML.load_file JSON.load_file CSV.read CSV.foreach
+loaded_values 0=.env: Dotenv.load Dotenv.overload
 stat 0: File.exist? File.file? File.directory? File.size File.mtime Dir.exist?
 listing 0: Dir.entries Dir.children
 matches 0: Dir.glob
@@ -198,6 +199,8 @@ class _Ruby(Walker):
     def load(self, callee: Ref, arguments: list[Value]) -> Value:
         self.require(callee.name == "require" and _LIBRARIES.issuperset(texts(either(arguments))))
         self.note_import(first(arguments), ".", "lib")
+        if first(arguments) == "dotenv/load":
+            self.actions.load_variables(".env")
         return UNKNOWN
 
     def input(self, callee: Ref, arguments: list[Value]) -> Value:

@@ -8,7 +8,7 @@ from __future__ import annotations
 from itertools import islice, product
 
 from tool_guard.core.system import one_form
-from tool_guard.core.text import BELOW, UNKNOWN, Origin, gap_from, gap_of, is_known
+from tool_guard.core.text import BELOW, UNKNOWN, Origin, gap_from, gap_of, is_known, origins_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,6 +21,9 @@ MAX_CHOICES = 32
 MAX_TEXT = 16 * 1024
 MAX_NAME = 120
 ENTRY = gap_from(Origin.SHAPE, "entry", BELOW)  # as BELOW, but in that very folder
+# How the functions that make a client end, and what the names that give its settings back hold.
+_CLIENTS = ("client", "connect", "connection", "pool", "engine", "from_url", "redis", "postgres", "sequelize", "stripe")
+_CLIENT_SETTINGS = ("url", "dsn", "config", "option", "param", "info", "str", "key", "token", "pass", "auth", "header")
 
 
 class Ref:
@@ -69,6 +72,13 @@ def _identity(value: Value) -> object:
     if type(value) is Ref:
         return value.name, value.subject if isinstance(value.subject, str) else id(value.subject)
     return value if isinstance(value, str) else (id(value),)
+
+
+def is_reply(callee: Ref) -> bool:
+    """Whether it asks a service through a client that was given a secret. The answer does not hold that secret."""
+    maker, _, method = callee.name.lower().partition("().")
+    is_request = method and maker.endswith(_CLIENTS) and not any(word in method for word in _CLIENT_SETTINGS)
+    return bool(is_request and origins_in(gap(callee.subject)))
 
 
 def gap(*values: Value) -> str:

@@ -57,7 +57,8 @@ _MARKS: dict[str, Collection[str]] = {
 # Any other action needs one.
 _FEWEST_TERMS = {
     **dict.fromkeys(
-        word_set("done prints input run repo change unknown members variables changes step passes current"), 0
+        word_set("done prints input run repo change unknown members variables changes step passes current submodules"),
+        0,
     ),
     "lookup": 2,
     "shared": 2,

@@ -19,7 +19,7 @@ from tool_guard.core.text import (
     origins_in,
     without_origins,
 )
-from tool_guard.core.trace import LOADED, STANDARD_INPUT, SWITCHES
+from tool_guard.core.trace import STANDARD_INPUT, SWITCHES
 from tool_guard.programs.description import DescriptionError
 from tool_guard.programs.options import Invocation
 from tool_guard.programs.run import Run
@@ -142,7 +142,7 @@ def action_named(name: str) -> Action | None:
             from tool_guard.programs.routines.mode import ACTIONS
         case "scratch" | "pathname":
             from tool_guard.programs.routines.paths import ACTIONS
-        case "setting" | "pathspec" | "changes" | "step" | "listed" | "files" | "current":
+        case "setting" | "pathspec" | "changes" | "step" | "listed" | "files" | "current" | "submodules":
             from tool_guard.programs.routines.git import ACTIONS
         case _:
             return _ACTIONS.get(name)
@@ -258,8 +258,10 @@ def _choose(run: Run, rule: Rule) -> None:
 
 def _load(run: Run, rule: Rule) -> None:
     """`load files`: the command, and what it starts, gets their variables."""
-    command, paths = run.command, [without_origins(absolute(path, run.cwd)) for path in run.terms(rule)]
-    command.env = {**command.env, LOADED: "\n".join([command.env.get(LOADED, ""), *paths])}
+    from tool_guard.secrets.environment import with_files
+
+    paths = [without_origins(absolute(path, run.cwd)) for path in run.terms(rule)]
+    run.command.env = with_files(run.trace, run.command.env, paths)
 
 
 def _switches(run: Run, rule: Rule) -> None:

@@ -60,6 +60,11 @@ def is_secret_setting(name: str, value: str) -> bool:
     )
 
 
+def secret_names(text: str) -> list[str]:
+    """The variables to which an env file gives a secret."""
+    return [name for name, start, end in settings_in(text) if name and is_secret_setting(name, bare(text[start:end]))]
+
+
 def is_unmistakable(value: str) -> bool:
     """Whether nobody would write this secret by chance."""
     return _is_random(value) or (_has_mixed_word(value) and not _is_sample(value))

@@ -15,6 +15,7 @@ from tool_guard.languages.values import (
     element,
     first,
     gap,
+    is_reply,
     item,
     joined,
     put,
@@ -361,7 +362,8 @@ class Walker(Source):
         self.require(False)
         if self.imports and len(calls := self.calls.setdefault(callee.name.rpartition(".")[2], [])) < MAX_CHOICES:
             calls.append(arguments)
-        return gap(callee, *arguments) if callee.name[0] == "." else Ref(callee.name + "()", gap(callee, *arguments))
+        made_from = gap(*arguments) if is_reply(callee) else gap(callee, *arguments)
+        return made_from if callee.name[0] == "." else Ref(callee.name + "()", made_from)
 
     # The handlers below serve the tables of several languages.
 

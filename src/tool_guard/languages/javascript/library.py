@@ -70,7 +70,8 @@ class Library(Syntax):
         return [either([path.replace(ENTRY, BELOW) for path in texts(element(paths))])] if arguments[1:] else paths
 
     def dotenv(self, callee: Ref, arguments: list[Value]) -> Value:
-        return self.actions.perform("use", callee.name, [_options(arguments).get("path", ".env")])
+        parsed = self.actions.perform("loaded_values", callee.name, [_options(arguments).get("path", ".env")])
+        return {"parsed": parsed, "error": UNKNOWN}
 
     def remove(self, callee: Ref, arguments: list[Value]) -> Value:
         verb = "delete_tree" if _may_recurse(arguments) else "delete"

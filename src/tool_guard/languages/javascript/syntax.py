@@ -111,6 +111,8 @@ class Syntax(Walker):
                 self.require(self.actions.trace.world.disk.exists(path))  # or else x.json.js is loaded
             else:
                 self.require(module in MODULES)
+                if name == "dotenv/config":
+                    self.actions.load_variables(".env")
                 if name.startswith((".", "/")):
                     self.note_import(name)
                 elif name.startswith(("@/", "~/")):  # the usual aliases

@@ -6,7 +6,7 @@ from tool_guard.languages.values import table
 CALLS = table("""
 read 0: Deno.readTextFile Deno.readFile Bun.file
 @read: fs.readFile fs.createReadStream fs.readJson
-use 0=.env: process.loadEnvFile
+load_variables 0=.env: process.loadEnvFile
 @dotenv: dotenv.config
 stat 0: fs.exists fs.stat fs.lstat fs.access fs.readlink fs.realpath fs.opendir Deno.stat Deno.readDir
 @listing: fs.readdir

@@ -15,6 +15,7 @@ from tool_guard.languages.values import (
     element,
     first,
     gap,
+    is_reply,
     item,
     joined,
     joined_path,
@@ -54,7 +55,7 @@ def call_library(walk: Expressions, callee: Ref, arguments: list[Value], keyword
         return Application(walk, Ref(last, callee), [callee.subject, *arguments], keywords).perform(CALLS[last])
     if name.partition(".")[0] in PURE_MODULES:
         return gap(callee, *arguments)
-    return Ref(name + "()", callee.subject if callee.subject != UNKNOWN else gap(*arguments))
+    return Ref(name + "()", gap(*arguments) if callee.subject == UNKNOWN or is_reply(callee) else callee.subject)
 
 
 def call_method(walk: Expressions, method: Ref, arguments: list[Value], keywords: dict[str, Value]) -> Value:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tool_guard.core.effects import Kind
-from tool_guard.core.text import FETCHED, NAME_LETTERS, UNKNOWN, gap_of, is_known
+from tool_guard.core.text import FETCHED, NAME_LETTERS, UNKNOWN, gap_of, is_known, origins_in
 from tool_guard.languages.actions import FRESH_NAME, may_change_data
 from tool_guard.languages.python import names
 from tool_guard.languages.scanning import skip
@@ -235,7 +235,8 @@ def query(call: Application) -> Value:
             continue
         if places != [UNKNOWN] or may_change_data(statement) or statement.lstrip().lower().startswith("select"):
             call.actions.nested("sql", statement)
-    return Ref("database", first(call.arguments))
+    has_password = call.name.startswith(".") and origins_in(gap(call.arguments[0]))  # which the rows do not hold
+    return Ref("database", UNKNOWN if has_password else first(call.arguments))
 
 
 def wipe(call: Application) -> Value:

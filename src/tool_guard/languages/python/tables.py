@@ -25,7 +25,7 @@ read filepath_or_buffer: .read_text .read_bytes linecache.getline linecache.getl
     pandas.read_pickle polars.read_csv numpy.loadtxt numpy.genfromtxt numpy.load numpy.fromfile toml.load
     configparser.ConfigParser().read configparser.RawConfigParser().read
 read dotenv_path=.env: dotenv.dotenv_values dotenv.get_key
-use dotenv_path=.env: dotenv.load_dotenv
+load_variables dotenv_path=.env: dotenv.load_dotenv
 @input_files: fileinput.input fileinput.FileInput
 edit path: os.truncate os.utime dotenv.set_key dotenv.unset_key
 save self data: .write_text .write_bytes

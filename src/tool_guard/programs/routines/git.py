@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from tool_guard.core.disk import absolute
 from tool_guard.core.effects import GitStep, Kind, Mark, Step
 from tool_guard.core.globs import fits_stars
 from tool_guard.core.search import Search
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from tool_guard.programs.description import Rule
     from tool_guard.programs.run import Action, Run
 
+_SUBMODULE_PATHS = ("config", "-z", "--no-includes", "--file=.gitmodules", "--get-regexp", r"^submodule\..*\.path$")
 # From git-config(1). A key in neither list is unknown.
 _COMMANDS = """core.pager pager.* core.editor sequence.editor core.sshcommand core.askpass core.fsmonitor core.gitproxy
     diff.external diff.*.command diff.*.textconv filter.* merge.*.driver *tool.*.cmd credential*.helper gpg*.program
@@ -139,6 +141,23 @@ def _current(run: Run, rule: Rule) -> None:
         run.output = gap_from(Origin.BRANCH, run.cwd)
 
 
+def _submodules(run: Run, rule: Rule) -> None:
+    """`submodules`: later `code` rules take place in each that is checked out, at any depth."""
+    world = run.trace.world
+    outer = world.repository(world.resolve(run.cwd)) if is_known(run.cwd) else None
+    is_sure = outer is not None and run.command.env.keys().isdisjoint(ELSEWHERE)
+    tops = [outer.top] if outer and is_sure else []
+    for top in tops:
+        repository = world.repository(top) if world.disk.exists(f"{top}/.gitmodules") else None
+        entries = repository.ask(*_SUBMODULE_PATHS) if repository else []
+        is_sure &= entries is not None
+        paths = [world.resolve(absolute(entry.partition("\n")[2], top)) for entry in entries or ()]
+        run.trace.budget.spend(len(paths) * len(tops))
+        tops += [path for path in dict.fromkeys(paths) if path not in tops and world.disk.exists(f"{path}/.git")]
+    # Where there is none yet, the call may clone one.
+    run.values["members"] = (tops[1:] or [f"{run.cwd}/submodule"]) if is_sure else [UNKNOWN]
+
+
 def _spelled(option: str, value: str | None) -> str:
     return f"-{value}" if option == "-NUM" else option if value is None else option + "=" * (option[1] == "-") + value
 
@@ -160,4 +179,5 @@ ACTIONS: Mapping[str, Action] = {
     "listed": _listed,
     "files": _files,
     "current": _current,
+    "submodules": _submodules,
 }

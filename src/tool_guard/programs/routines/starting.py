@@ -87,6 +87,9 @@ def _script(run: Run, rule: Rule) -> None:
         _found_scripts(run, rule)
         return
     paths = run.terms(rule, 0, 1)
+    may_be_value = run.invocation.doubtful_start and arguments and paths == run.values.get("first")
+    if may_be_value and not is_there(absolute(paths[0], run.cwd), run.trace):
+        run.trace.add(Kind.UNKNOWN, f"{run.command.argv[0]} with an option that may take {paths[0][:60]} as its value")
     for path in [_nearest(run, paths)] if "up" in rule.marks and paths else paths:
         if path in STANDARD_INPUT:
             _run_input(run, language, [path, *arguments])
