@@ -203,6 +203,7 @@ def test_nothing_is_committed_when_the_repository_goes_too(work):
     commit(inner)
     assert work.bash("rm -rf vendor/lib/a.py").notice == ""
     assert "vendor/lib/a.py and the git history in vendor/lib/.git" in work.bash("rm -rf vendor").reason
+    assert "vendor/lib/.git" in work.bash("git clean -ffd vendor/lib").reason
 
 
 def test_a_submodule_is_weighed_by_its_own_repository(work, home):
@@ -216,9 +217,18 @@ def test_a_submodule_is_weighed_by_its_own_repository(work, home):
     work.write({"lib/a.py": "changed"})
     assert all("lib/a.py" in work.bash(f"cd src && {command}").reason for command in in_each)
     assert work.bash("git reset --hard").verdict == "allow"
-    assert "lib/a.py" in work.bash("rm -rf lib").reason
+    assert all("lib/a.py" in work.bash(f"{each} lib").reason for each in ("rm -rf", "git rm -f", "git rm -rf"))
     git(work.root, "config submodule.recurse true")
     assert work.bash("git reset --hard").verdict == "ask"
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["aws s3 sync s3://b/a notes --delete", "gsutil rsync -rd gs://b notes", "rclone sync src notes"],
+)
+def test_a_mirror_deletes_in_the_folder_that_it_fills(work, command):
+    work.write({"notes/plan.md": "mine"})
+    assert "notes/plan.md" in work.bash(command).reason
 
 
 def test_without_git_everything_is_an_only_copy(work):

@@ -105,7 +105,8 @@ class Walker:
         return found
 
     def _listed_by_git(self, top: str, search: Search) -> Folders | None:
-        repository = self.repository(top)
+        first = search.git_lists[0]
+        repository = self.repository(first[1] if first[0] == "-C" else top)  # `top` may be a repository inside it
         if repository is None:
             return None
         by_folder: dict[str, list[str]] = {}

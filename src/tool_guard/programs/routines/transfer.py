@@ -37,11 +37,11 @@ def _transfer(run: Run, rule: Rule) -> None:
         )
         for source in sources:
             name = _name(source, marks)
-            _arrive(run, source, f"{destination}/{name}" if into and name else destination, marks)
+            place = f"{destination}/{name}" if into and name else destination
+            _arrive(run, source, place, marks)
             if into and name and source[-1:] == "/" and "bsd" in marks and sys.platform == "darwin":
                 _arrive(run, source, destination, marks)  # either cp may be first on the PATH
             if "mirror" in marks:
-                place = f"{destination}/{name}" if name else destination
                 run.trace.touch(Kind.DELETE, place, run.cwd, (Mark.RECURSIVE,), None, rule.safer)
 
 
