@@ -356,3 +356,9 @@ def test_past_a_bound_it_asks(judge, project, files):
     start = time.process_time()
     assert judge("python x.py", files).verdict == "ask"
     assert time.process_time() - start < 5
+
+
+@pytest.mark.parametrize("command", ["docker exec -i db psql < a.sql", "cat a.sql | docker compose exec -T db psql"])
+def test_a_file_that_is_piped_into_a_container_is_read(judge, command):
+    assert judge(command, {"a.sql": "DROP TABLE users;\n"}).rule == "destructive"
+    assert judge(command, {"a.sql": "SELECT 1;\n"}).verdict != "ask"

@@ -247,7 +247,11 @@ def _chdir(run: Run, rule: Rule) -> None:
 
 
 def _on(run: Run, rule: Rule) -> None:
+    given = file_behind(run.command.stdin or "")
+    text = run.trace.world.text_of(given, "/") if given else None
     run.trace.go_to(without_origins(phrase(rule.terms[0], run.values)) or UNKNOWN)
+    if text is not None:  # the file on its standard input goes along
+        run.trace.world.note_text(given, "/", text)
     run.cwd = UNKNOWN
 
 
