@@ -22,6 +22,7 @@ CASES = {
     git reset --soft $(git merge-base HEAD main)
     gh run watch $(gh run list -L1 --json databaseId -q '.[0].databaseId')
     for c in $(git log -3 --format=%H); do git show --stat $c; done
+    GOPROXY=direct go mod download
     pytest --base-url=/api/v1 --alluredir=/tmp/results
     gh pr review 1 --comment -b ok
     start=$(date +%s); echo $(( $(date +%s) - start + $(wc -l < README.md) ))
@@ -47,6 +48,7 @@ CASES = {
     pytest --alluredir=$HOME/other --clean-alluredir
     pytest --alluredir=../other
     tox -e release
+    GOPROXY=https://a.example go mod download
     gh pr review 1 --approve
     echo $(( $(grep -c a README.md src/server.ts) ))
     ~/.local/bin/zorbctl delete
