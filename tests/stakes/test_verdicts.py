@@ -231,6 +231,12 @@ def test_a_mirror_deletes_in_the_folder_that_it_fills(work, command):
     assert "notes/plan.md" in work.bash(command).reason
 
 
+def test_an_empty_git_folder_is_no_repository(work):
+    (work.root / "src/.git").mkdir()
+    work.write({"src/app.py": "changed"})
+    assert "src/app.py" in work.bash("cd src && git reset --hard").reason
+
+
 def test_without_git_everything_is_an_only_copy(work):
     shutil.rmtree(work.root / ".git")
     (work.root / ".git").write_text("not a repository")

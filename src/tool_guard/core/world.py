@@ -88,7 +88,9 @@ class World:
             from tool_guard.core.repository import Repository
 
             above = folder.rpartition("/")[0]
-            is_top = self.disk.exists(f"{folder}/.git")
+            is_top = self.disk.exists(records := f"{folder}/.git")
+            # git passes over an empty folder, such as Codex's sandbox leaves in each place that it may write.
+            is_top = is_top and (self.disk.exists(f"{records}/HEAD") or not self.disk.is_folder(records))
             outer = self.repository(above) if above and not is_top else None
             self._repositories[folder] = Repository(self.disk, folder) if is_top else outer
         return self._repositories[folder]
