@@ -9,6 +9,9 @@ import pytest
 
 from tests.session.conversation import PROGRAM, Conversation, bare_environment, write_policy
 from tests.team.helpers import changes, decision, own_log, write_json
+from tool_guard.core.disk import Disk
+from tool_guard.policy.loading.load import load_preset
+from tool_guard.team.layering import Setup
 from tool_guard.team.tally import Tally
 
 OLD = {
@@ -188,3 +191,14 @@ def test_a_tally_stays_small_and_keeps_what_is_common():
         tally.add("common" if number > 2000 and number % 3 == 0 else json.dumps(number))
     assert (tally.total, tally.counts.most_common(1)[0][0]) == (5000, "common")
     assert len(tally.counts) <= 20
+
+
+def test_git_is_not_started_anew_for_each_call(project, monkeypatch):
+    asked, run_git = [], Disk.git
+    monkeypatch.setattr(Disk, "git", lambda *given: asked.append(given[2]) or run_git(*given))
+    guards = Setup(str(project)).judging(load_preset("standard"))
+    for number in range(5):
+        command = f"git add -A && git commit -m {number}"
+        call = {"project": str(project), "cwd": str(project), "tool": "Bash", "input": {"command": command}}
+        assert guards.judge(call | {"agent": None}).verdict == "defer"
+    assert 0 < len(asked) == len(set(asked))

@@ -1,10 +1,10 @@
 """The layers to judge with when the question is about a policy, and not about who has trusted it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 from tool_guard.core.calls import Decision
-from tool_guard.core.disk import is_within
+from tool_guard.core.disk import Disk, is_within
 from tool_guard.core.system import os
 from tool_guard.guard import Guard
 from tool_guard.policy.layer import Layer, Policy
@@ -20,6 +20,7 @@ from tool_guard.state.policies import (
 from tool_guard.team.logs import call_of
 
 _MOST_GUARDS = 256
+_MOST_ANSWERS = 64
 
 
 def trusted_layer(path: str, root: str) -> Layer:
@@ -62,6 +63,17 @@ def _as_trusted(layer: Layer) -> Layer:
     return layer if layer.trusted else trusted_layer(layer.path, layer.root)
 
 
+class _RestingDisk(Disk):
+    """Past calls are all judged on the files as they are now, so git would give the same answer each time."""
+
+    def __init__(self, root: str, run_git: Callable[[str, tuple[str, ...], bytes], bytes | None]) -> None:
+        super().__init__(root)
+        self._run_git = run_git
+
+    def git(self, folder: str, arguments: Sequence[str], given: bytes = b"") -> bytes | None:
+        return self._run_git(folder, tuple(arguments), given)
+
+
 class Guards:
     """One set of layers, applied to the calls of any project: a teammate's clone lies at another path.
 
@@ -72,6 +84,7 @@ class Guards:
         self.root = root
         self.layers = layers
         self._at = lru_cache(_MOST_GUARDS)(self._guard)
+        self._run_git = lru_cache(_MOST_ANSWERS)(Disk().git)
 
     def judge(self, record: Record) -> Decision:
         return self._at(record["project"], record["cwd"]).judge(call_of(record))
@@ -87,4 +100,4 @@ class Guards:
         for layer in Policies(cwd, cwd).layers if self.root and cwd != self.root and is_within(cwd, self.root) else ():
             if layer.is_project and not is_within(self.root, layer.root):
                 layers.append(layer.but(trusted=True, lost_trust=""))
-        return Guard(layers, project)
+        return Guard(layers, project, disk=_RestingDisk(os.path.abspath(project), self._run_git))
