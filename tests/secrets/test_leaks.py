@@ -183,6 +183,8 @@ ask bun -p 'process.env.DATABASE_URL // a comment'
 ask npx tsx -p "'key: ' + process.env.API_KEY"
 ask php artisan tinker --execute='echo env("API_KEY");'
 ask node --import 'data:text/javascript,console.log(process.env.API_KEY)' -e 1
+ask python -c "from decouple import config; print(config('API_KEY'))"
+allow python -c "from decouple import config; print(config('PORT', default=1, cast=int))"
 ask bun -e 'console.log(process.env)'
 ask python -c "import os, dotenv; dotenv.load_dotenv(); print(os.getenv('DATABASE_URL'))"
 ask python -c "import os, dotenv; dotenv.load_dotenv(); print(dict(os.environ))"

@@ -104,7 +104,7 @@ parent p: os.path.dirname
 base_name p: os.path.basename
 @sibling: .with_name .with_suffix
 @place: os.getcwd pathlib.Path.cwd pathlib.Path.home tempfile.gettempdir
-@variable: os.getenv os.environ.get
+@variable: os.getenv os.environ.get decouple.config
 @expand_variables: os.path.expandvars
 standard_input: input sys.stdin.read sys.stdin.readline sys.stdin.buffer.read
 @content: file.read file.readline file.readlines
