@@ -626,3 +626,27 @@ def test_a_conflict_is_at_stake_once_the_user_has_worked_on_it(work, command):
     assert work.bash(command).verdict == "allow"
     work.write({"src/app.py": "resolved by hand\n"})
     assert "only copy of src/app.py" in work.bash(command).reason
+
+
+@pytest.mark.parametrize(
+    ("command", "verdict"),
+    [
+        ("cd $TMPDIR && rm -rf project", "ask"),
+        ('cd "$TMPDIR" && rm -rf notes', "ask"),
+        ('rm -rf "$TMPDIR/usr"', "ask"),
+        ("place=$TMPDIR; rm -rf $place/us?", "ask"),
+        ('rm -rf "$TMPDIR/no-such-build"', "allow"),
+        ('cd "${TMPDIR:-/tmp}" && rm -rf no-such-build', "allow"),
+        ("TMPDIR=build; cd $TMPDIR && rm -rf notes", "allow"),
+    ],
+)
+def test_the_temp_variable_may_be_unset(work, monkeypatch, command, verdict):
+    work.write(DIRTY | {"build/a.js": "a"})
+    monkeypatch.delenv("TMPDIR")
+    assert Guard.from_profile("daily", work.root).check("Bash", {"command": command}).verdict == verdict
+
+
+def test_the_temp_variable_is_judged_where_it_leads(work, monkeypatch):
+    work.write(DIRTY)
+    monkeypatch.setenv("TMPDIR", f"{work.root}/")
+    assert Guard.from_profile("daily", work.root).check("Bash", {"command": "rm -rf ${TMPDIR}notes"}).verdict == "ask"

@@ -7,7 +7,6 @@ that an earlier part made. `disk` stays as it is before the call, which is what 
 from __future__ import annotations
 
 import sys
-from itertools import chain
 
 from tool_guard.core.disk import Disk, absolute, folders_above
 from tool_guard.core.effects import Kind, Listing, Mark
@@ -59,6 +58,12 @@ class World:
         self._repositories: dict[str, Repository | None] = {}
         self._walker: Walker | None = None
         self._worked_out: dict[type, Any] = {}
+
+    @property
+    def temp_folder(self) -> str:
+        """Where `TMPDIR` leads. Which places count as scratch space does not depend on it."""
+        named = self.environ.get("TMPDIR", "")
+        return named if named[:1] == "/" else "/tmp"
 
     # Facts that cost more, each loaded when a call first needs it.
 
@@ -173,10 +178,11 @@ class World:
         """Of a real folder. What the call has deleted is still named, since the deletion may have failed."""
         met: set[str] = set()
         for each in (folder, *self.originals(folder)):
-            for name in chain(self._new_names.get(each.rstrip("/"), ()), (name for name, _ in self.disk.entries(each))):
-                if name not in met:
-                    met.add(name)
-                    yield name
+            for names in (self._new_names.get(each.rstrip("/"), ()), (name for name, _ in self.disk.entries(each))):
+                for name in names:
+                    if name not in met:
+                        met.add(name)
+                        yield name
 
     def exists(self, path: str) -> bool:
         if self.disk.exists(path):

@@ -8,7 +8,7 @@ from tool_guard.shell.builtins.options import split_options
 from tool_guard.shell.expand.assignments import Declared, build, perform, snapshot
 from tool_guard.shell.expand.variables import assign, assign_named, forget_all, listing, lookup, split_reference, store
 from tool_guard.shell.state import FUNCTION_PREFIX, texts_of
-from tool_guard.shell.syntax.parser import Parser
+from tool_guard.shell.syntax.parser import DECLARERS, Parser
 from tool_guard.shell.syntax.tree import ShellSyntaxError
 
 TYPE_CHECKING = False
@@ -167,6 +167,4 @@ def _let(shell: Shell, argv: list[str]) -> None:
         shell.calculate(expression)
 
 
-COMMANDS: Mapping[str, Builtin] = {"unset": _unset, "let": _let} | dict.fromkeys(
-    ["declare", "typeset", "local", "export", "readonly"], _declare
-)
+COMMANDS: Mapping[str, Builtin] = {"unset": _unset, "let": _let} | dict.fromkeys(DECLARERS, _declare)

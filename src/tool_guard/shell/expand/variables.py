@@ -64,7 +64,9 @@ def lookup(shell: Shell, name: str) -> Value:
         return gap_of(*state.arguments)
     if name == "BASH_SOURCE":
         return state.arguments[0] if state.arguments else UNKNOWN
-    return "/tmp" if name == "TMPDIR" else BLANKS if name == "IFS" else inherited(shell.world, name, state.env)
+    if name == "TMPDIR":
+        return shell.world.temp_folder
+    return BLANKS if name == "IFS" else inherited(shell.world, name, state.env)
 
 
 def is_inherited(shell: Shell, name: str) -> bool:

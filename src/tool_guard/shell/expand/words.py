@@ -16,6 +16,7 @@ from tool_guard.core.text import (
     Split,
     file_behind,
     gap_of,
+    has_wildcard,
     is_all_gap,
     is_known,
     origins_in,
@@ -35,7 +36,7 @@ from tool_guard.shell.expand.runs import (
 )
 from tool_guard.shell.expand.variables import is_inherited, separators_of, text_of
 from tool_guard.shell.syntax.parser import Parser
-from tool_guard.shell.syntax.tree import Arithmetic, Foreign, Parameter, Quoted, ShellSyntaxError
+from tool_guard.shell.syntax.tree import DEFAULTING, Arithmetic, Foreign, Parameter, Quoted, ShellSyntaxError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -113,6 +114,8 @@ def runs_of(
         elif isinstance(piece, Foreign):
             shell.note(Kind.UNKNOWN, f"`{piece.syntax}`, which shells read in different ways")
         else:
+            if isinstance(piece, Parameter) and _may_leave_temp(shell, piece, pieces[index + 1 : index + 2]):
+                shell.maybe_unset.append(piece.name)
             added = _substitute(shell, piece, quoted or piece.quoted)
             length = sum([len(text) for text, _ in added])
             shell.budget.spend(1 + length // 256 + len(added) // 8)
@@ -121,6 +124,20 @@ def runs_of(
                 raise LimitError(f"a word expands to more than the limit of {MAX_COMMAND:,} characters")
             runs += added
     return runs
+
+
+def _may_leave_temp(shell: Shell, piece: Parameter, following: Sequence[Piece]) -> bool:
+    """Linux leaves `TMPDIR` unset, so that `cd $TMPDIR` goes home, and `$TMPDIR/*` is `/*`.
+
+    A host's sandbox sets it for the shell alone, so a name that `/` lacks is taken to lie in the temp folder.
+    """
+    if piece.name != "TMPDIR" or piece.operator in DEFAULTING or WINDOWS:
+        return False
+    if piece.name in shell.state.variables or shell.world.environ.get(piece.name):
+        return False
+    rest = following[0] if following and isinstance(following[0], str) else ""
+    name = rest.lstrip("/").partition("/")[0]
+    return rest[:1] != "/" or has_wildcard(name) or "{" in name or shell.world.disk.exists(f"/{name}")
 
 
 def _fields(shell: Shell, runs: list[Run]) -> list[list[Run]]:
