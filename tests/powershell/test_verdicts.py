@@ -86,7 +86,13 @@ def test_a_batch_file_is_followed_with_its_arguments(root):
 
 def test_files_picked_by_a_wildcard_or_a_listing_are_taken_in_bulk(root):
     put(root / "drafts" / "b.md", "b\n")
-    for command in ("Remove-Item drafts\\*", "Get-ChildItem drafts | Remove-Item", "cmd /c del /q drafts"):
+    for command in (
+        "Remove-Item drafts\\*",
+        "Remove-Item drafts\\* -Filter *.pyc -Recurse",
+        "Get-ChildItem drafts | Remove-Item",
+        "cmd /c del /q drafts",
+        "cmd /c del drafts\\*.md/q",
+    ):
         assert ask(guard(root, STANDARD), f"PowerShell: {command}").rule == "destructive"
 
 

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 # These are kept among the variables. The capitals keep a script from naming them, as it could with `${a b}`.
 FOLDER, PUSHED, FUNCTION, ALIAS = "The folder", "The pushed folders", "Function:", "Alias:"
 _SEPARATORS = str.maketrans(dict.fromkeys(";&|(){}", "\n") | dict.fromkeys("\0\"'`^"))
+_DOS_WILDCARDS = str.maketrans(dict.fromkeys('?<>"', "*"))
 _MOST_ROUNDS = 256
 _PLACES = {
     **dict.fromkeys(["HOME", "USERPROFILE"], "~"),
@@ -254,6 +255,14 @@ class Session:
         """A redirection to a file."""
         if path.lower() not in ("nul", "nul:", ""):
             self.start(["Out-File", "-FilePath", path, *["-Append"] * appends], content)
+
+
+def dos_patterns(pattern: str) -> list[str]:
+    """What covers one of the file system's own patterns, in which `a.*` and `a?` also fit `a`."""
+    pattern = pattern.translate(_DOS_WILDCARDS).rstrip(". ")
+    if not pattern.strip("*.") or "[" in pattern:
+        return ["*"]
+    return [pattern, pattern[:-2]] if pattern.endswith(".*") else [pattern]
 
 
 def _folded(items: Value) -> list[str]:

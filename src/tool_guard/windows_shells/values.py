@@ -23,6 +23,12 @@ class Number(str):
     __slots__ = ()
 
 
+class Process(str):
+    """The object for a process of this name, or its id."""
+
+    __slots__ = ()
+
+
 class Block:
     """Code as a value. Unless it is known where it runs, it is judged at the end, as if anything had called it."""
 
@@ -58,6 +64,11 @@ class Some(Value):
 
 class Either(Some):
     """Exactly one of the items."""
+
+
+def is_single(value: Value) -> bool:
+    """Whether it is surely one item, and not an array."""
+    return isinstance(value, Either) or (type(value) is list and len(value) == 1)
 
 
 def text_of(item: Item) -> str:
@@ -124,7 +135,7 @@ def merged(values: Sequence[Value]) -> Value:
     if all(value is values[0] or (type(value) is type(values[0]) and value == values[0]) for value in values):
         return values[0]
     items = [item for value in values for item in value]
-    if all(isinstance(value, Either) or (type(value) is list and len(value) == 1) for value in values):
+    if all(map(is_single, values)):
         return either(items)
     return Some(dict.fromkeys(items))
 

@@ -9,7 +9,7 @@ from tool_guard.core.effects import LEFT_OUT, Kind
 from tool_guard.core.text import BELOW, FETCHED, NUMBER, UNKNOWN, Origin, Split, gap_from, gap_of, is_known
 from tool_guard.programs.windows import located, matches
 from tool_guard.windows_shells.cmd.parser import BLANKS, parse, words_of
-from tool_guard.windows_shells.session import FOLDER, Session
+from tool_guard.windows_shells.session import FOLDER, Session, dos_patterns
 from tool_guard.windows_shells.values import Some, combinations, gap, in_turn, lines, merged, printed, texts
 
 TYPE_CHECKING = False
@@ -21,12 +21,15 @@ if TYPE_CHECKING:
     from tool_guard.windows_shells.values import Value
 
 # These are described together, since other systems have other programs under their names.
-_ON_FILES = ("del", "erase", "rd", "rmdir", "md", "mkdir", "copy", "move", "ren", "rename", "type", "dir")
-_DESCRIBED = (*_ON_FILES, "mklink", "find", "sort", "more", "tree", "timeout")
+_DELETING = ("del", "erase", "rd", "rmdir")
+_ON_FILES = (*_DELETING, "md", "mkdir", "copy", "move", "ren", "rename", "type", "dir")
+_ALSO_PROGRAMS = ("find", "sort", "more", "tree", "timeout")
+_DESCRIBED = (*_ON_FILES, "mklink", *_ALSO_PROGRAMS)
 _INERT = ("rem", "cls", "title", "color", "ver", "vol", "pause", "setlocal", "break", "verify", "prompt")
 _MODELLED = ("echo", "set", "cd", "chdir", "pushd", "popd", "call", "start", "goto", "exit", "shift", "endlocal")
 _OWN = (*_DESCRIBED, *_INERT, *_MODELLED)
 _PROGRAMS = (".exe", ".bat", ".cmd", ".com")
+_ARITHMETIC = str.maketrans(dict.fromkeys('+-*/%&|^<>(),"', " "))
 
 
 def run_line(first: str, command: Command, trace: Trace) -> str:
@@ -225,10 +228,18 @@ class Interpreter(Session):
         line = line.lstrip(BLANKS + "@")
         lower = line[:12].lower()
         name = next((own for own in _OWN if lower.startswith(own) and lower[len(own) :][:1] in BLANKS + "/\\.(:"), "")
-        if name not in ("echo", "cd") and lower[len(name) :][:1] in (".", "\\"):
-            name = ""
-        rest = line[len(name) :]
-        words = [_argument(word) for word in words_of(rest, BLANKS if name in _ON_FILES else " \t")]
+        if name in ("", "echo", "cd") or lower[len(name) :][:1] not in (".", "\\"):
+            return self._named(name, line[len(name) :])
+        # `rd\a` and `copy.bat` name a file if there is one, and else start with cmd's own command.
+        path = words_of(line)[0]
+        is_file = path.lower().endswith(_PROGRAMS) and (name in _ALSO_PROGRAMS or self._found(path))
+        return merged([self._named("", line), *([] if is_file else [self._named(name, line[len(name) :])])])
+
+    def _named(self, name: str, rest: str) -> Value:
+        """One of cmd's own commands, or with no name a program."""
+        typed = words_of(rest, BLANKS if name in _ON_FILES else " \t")
+        typed = [piece for word in typed for piece in _switches_apart(word)] if name in _DELETING else typed
+        words = [_argument(word) for word in typed]
         match name:
             case "" if words:
                 return self._program(words)
@@ -261,38 +272,46 @@ class Interpreter(Session):
             case "del" | "erase":
                 switches = [word for word in words if word[:1] == "/" and len(word.split("/")[1].partition(":")[0]) < 2]
                 is_deep = "/s" in "".join(switches).lower()
-                paths = [self._deleted(word, is_deep) for word in words if word not in switches]
+                paths = [path for word in words if word not in switches for path in self._deleted(word, is_deep)]
                 self.start(["cmd-builtin", name, *switches, *paths])
             case _ if name in _DESCRIBED:
                 return lines(self.start(["cmd-builtin", name, *words], self.stdin))
         return []
 
-    def _deleted(self, word: str, is_deep: bool) -> str:
+    def _deleted(self, word: str, is_deep: bool) -> list[str]:
         """`del folder` deletes the files in it, and `del /s name` each file of that name in the folders below."""
         path = located(word, self.folders[0], self.trace.world)
         if any(self.trace.world.is_folder(absolute(path, cwd)) for cwd in self.folders):
             path += "/*"
         folder, slash, name = path.rpartition("/")
-        return f"{folder}{slash}{BELOW}{name.replace('*.*', '*')}" if is_deep and BELOW not in path else path
+        if not is_deep or BELOW in path:
+            return [path]
+        return [f"{folder}{slash}{BELOW}{pattern}" for pattern in dos_patterns(name)]
 
     def _program(self, words: list[str]) -> Value:
         if len(words[0]) == 2 and words[0][1] == ":":
             self.enter([words[0], UNKNOWN])
             return []
-        for cwd in self.folders:  # cmd looks in the working folder first
-            path = located(words[0], cwd, self.trace.world)
+        return lines(self.start([self._found(words[0]) or words[0], *words[1:]], self.stdin))
+
+    def _found(self, program: str) -> str:
+        """cmd looks in the working folder first."""
+        for cwd in self.folders:
+            path = self.place(program, cwd)
             for ending in ("",) if path.lower().endswith(_PROGRAMS) else _PROGRAMS:
-                if self.trace.world.exists(absolute(path + ending, cwd)):
-                    return lines(self.start([absolute(path + ending, cwd), *words[1:]], self.stdin))
-        return lines(self.start(words, self.stdin))
+                if self.trace.world.exists(path + ending):
+                    return path + ending
+        return ""
 
     def _set(self, rest: str) -> Value:
         switch, rest = (rest[:2].lower(), rest[2:].strip()) if rest[:1] == "/" else ("", rest)
         name, equals, value = (rest[1:].rpartition('"')[0] if rest[:1] == '"' else rest).partition("=")
         if not equals:
             return [self.listing([f"{name}*" if is_known(name) else "*"])]
-        if switch == "/a":
-            self.export(name.rstrip("+-*/% "), [NUMBER])
+        if switch == "/a":  # which may assign to several
+            for piece in rest.split("=")[:-1]:
+                for word in piece.translate(_ARITHMETIC).split()[-1:]:
+                    self.export(word, [NUMBER])
         else:
             self.export(name, [gap_of(self.stdin or "") if switch else value])
         return [value] if switch == "/p" else []
@@ -302,6 +321,14 @@ def _most_tokens(options: str) -> int:
     """`tokens=1-3*` sets four variables."""
     numbers = "".join([sign if sign.isdecimal() else " " for sign in options]).split()
     return 32 if "%" in options or "!" in options else 1 + max([min(int(each[:3]), 31) for each in numbers], default=0)
+
+
+def _switches_apart(word: str) -> list[str]:
+    """A switch needs no blank before it, as in `rd a/s/q`."""
+    end = len(word)
+    while end > 2 and word[end - 2 : end].lower() in ("/s", "/q", "/f"):
+        end -= 2
+    return [word[:end], word[end:]] if end < len(word) and word[0] != "/" else [word]
 
 
 def _quoted(word: str) -> str:

@@ -24,10 +24,12 @@ from tool_guard.windows_shells.session import ALIAS, FOLDER
 from tool_guard.windows_shells.values import (
     Block,
     File,
+    Process,
     Some,
     Table,
     concatenated,
     each,
+    either,
     gap,
     in_turn,
     lines,
@@ -63,8 +65,10 @@ def run_cmdlet(shell: PowerShell, bound: Binding, piped: Value | None) -> Value:
         piped = bound.values.pop("target", piped)
     elif name == "start-process":  # the program splits them again
         bound.values["arguments"] = [word.replace('"', "") for word in words_of(text(bound.get("arguments")))]
-    elif name == "stop-process" and piped:
-        bound.values["names"] = piped
+    elif name == "stop-process":
+        ids = [item for item in bound.get("ids") if isinstance(item, Process)]
+        if piped or ids:
+            bound.values["names"] = [*bound.get("names"), *(piped or []), *ids]
     bound.drop_if_empty("arguments", "destination")
     elsewhere = other_drives(shell, bound) if name not in ("join-path", "split-path") else None
     if elsewhere is not None and not bound.get(*PATHS):
@@ -155,13 +159,14 @@ def _yielded(shell: PowerShell, bound: Binding, piped: Value | None, computed: V
         case "pop-location":
             shell.leave()
             return shell.get(FOLDER) if passes else []
-        case "get-process" if "name" in values:  # enough for Stop-Process to name them
-            return Some([*bound.get("name"), UNKNOWN])
+        case "get-process":
+            return Some(map(Process, each([*bound.get("name"), *gap(output)])))
         case "get-location":
             return shell.get(FOLDER)
         case "join-path" if "reshaped" not in values:
-            children: list[Value] = [[f"/{child}"] for child in each(bound.get("more"))]
-            joined = [concatenated([[path], ["/"], bound.get("child"), *children]) for path in paths]
+            child = either(texts(bound.get("child"), "/"))
+            more: list[Value] = [[f"/{name}"] for name in each(bound.get("more"))]
+            joined = [concatenated([[path], ["/"], child, *more]) for path in paths]
             return Some(in_turn(joined)) if isinstance(paths, Some) else in_turn(joined)
         case "split-path" if "reshaped" not in values and all(map(is_known, each(paths))):
             cut = basename if "leaf" in values else dirname

@@ -59,12 +59,14 @@ def run_command(shell: PowerShell, target: Item, arguments: Sequence[Argument], 
 
 
 def _built_in(shell: PowerShell, name: str, cmdlet: str, given: Sequence[Argument], piped: Value | None) -> list[Value]:
+    if cmdlet in ("cd..", "cd\\", "cd~"):  # PowerShell's own functions
+        name, cmdlet, given = "cd", "set-location", [Argument([cmdlet[2:]])]
     is_plain = is_known(cmdlet) and cmdlet.replace("-", "").isalnum()
     description = find(cmdlet, shell.programs) if is_plain else None
     is_guess = is_plain and description is None  # PowerShell tries `Get-Content` for `Content`
     description = find(f"get-{cmdlet}") if is_guess else description
     if description is None or "cmdlet" not in description.root.styles:
-        return [_program(shell, argv, piped) for argv in _command_lines(shell, name, given)]
+        return _programs(shell, _command_lines(shell, name, given), piped)
     implied = [Argument(["Directory"], "-ItemType")] if name.lower() in ("md", "mkdir") else []
     bound = Binding(description, [*implied, *given])
     if name.lower() not in ALSO_PROGRAMS and not is_guess:
@@ -72,7 +74,7 @@ def _built_in(shell: PowerShell, name: str, cmdlet: str, given: Sequence[Argumen
     # It is read in each way that accepts the arguments, and in both if neither does.
     programs = _command_lines(shell, name, given)
     is_program = not read(programs[0]).unlisted and not any(map(_has_block, given))
-    outputs = [_program(shell, argv, piped) for argv in programs] if is_program or bound.unlisted or is_guess else []
+    outputs = _programs(shell, programs, piped) if is_program or bound.unlisted or is_guess else []
     if is_program and bound.unlisted:
         return outputs
     output = run_cmdlet(shell, bound, piped)
@@ -83,8 +85,8 @@ def _has_block(argument: Argument) -> bool:
     return any(not isinstance(item, str) for item in argument.value or ())
 
 
-def _program(shell: PowerShell, argv: Sequence[str], piped: Value | None) -> Value:
-    return lines(shell.start(argv, stream(piped)))
+def _programs(shell: PowerShell, command_lines: list[list[str]], piped: Value | None) -> list[Value]:
+    return [lines(shell.start(argv, stream(piped))) for argv in command_lines]
 
 
 def _command_lines(shell: PowerShell, name: str, arguments: Sequence[Argument]) -> list[list[str]]:

@@ -12,6 +12,7 @@ from tool_guard.core.text import (
     UNKNOWN,
     Origin,
     carrying,
+    gap_from,
     gap_of,
     is_known,
     origins_in,
@@ -25,6 +26,7 @@ from tool_guard.windows_shells.values import (
     Either,
     File,
     Number,
+    Process,
     Some,
     Table,
     combinations,
@@ -64,6 +66,12 @@ _TESTS = word_set(
     isnullorwhitespace"""
 )
 _TRIMS = {"trim": str.strip, "trimstart": str.lstrip, "trimend": str.rstrip}
+_SAME_PATH = ("path", "currentusercurrenthost", "currentuserallhosts")  # of `$PWD`, and near enough of `$PROFILE`
+_PROPERTIES = word_set(
+    "name fullname basename extension directoryname lastwritetime length count path line linenumber value source id"
+)
+_GIVE_TEXT = word_set("tostring trim trimstart trimend tolower toupper substring replace")
+_TEXT = gap_from(Origin.SHAPE, "text", "")  # after a gap that is surely a string, and not some object
 _IMPURE = ("gettempfilename", "copy", "clear", "reverse", "sort", "resize", "fill", "compiletoassembly")
 # Types, their members, and the command in which a digit stands for that argument. With no type it is a method of any
 # object, which is then the first argument. `-Force` is there where an overload overwrites.
@@ -91,7 +99,7 @@ _MEMBERS = """
     : delete: Remove-Item -LiteralPath 0 -Recurse
     : moveto: Move-Item -LiteralPath 0 -Destination 1 -Force
     : copyto: Copy-Item -LiteralPath 0 -Destination 1
-    : kill: Stop-Process -InputObject 0
+    : kill: Stop-Process -Name 0
     : downloadstring downloaddata: Invoke-WebRequest -Uri 1
     : downloadfile: Invoke-WebRequest -Uri 1 -OutFile 2
     : uploadstring uploaddata uploadvalues: Invoke-WebRequest -Uri 1 -Body 2
@@ -138,6 +146,8 @@ def property_of(value: Value, name: str) -> Value:
 def _property(item: Item, name: str) -> Value:
     if isinstance(item, Table) and name in item.entries and UNKNOWN not in item.entries:
         return item.entries[name]
+    if isinstance(item, Process) and name in ("id", "name", "processname"):
+        return [item]
     if isinstance(item, File):
         if name in ("fullname", "path", "providerpath", "pspath"):
             return [File(item) if BELOW in item else str(item)]
@@ -146,7 +156,7 @@ def _property(item: Item, name: str) -> Value:
         if is_known(item) and name in ("name", "basename", "extension"):
             stem, dot, ending = basename(item).rpartition(".")
             return [{"name": stem + dot + ending, "basename": stem or ending, "extension": dot and dot + ending}[name]]
-    elif isinstance(item, str) and name == "path" and item[:1] == "/":  # of `$PWD`
+    elif isinstance(item, str) and name in _SAME_PATH and item[:1] == "/":
         return [item]
     elif isinstance(item, str) and name in ("name", "key", "keys") and _is_listing(item):
         return [UNKNOWN]
@@ -188,7 +198,7 @@ def call_static(shell: PowerShell, owner: str, name: str, arguments: Sequence[Va
 
 def _combined(arguments: Sequence[Value]) -> Value:
     """A part that is absolute drops those before it."""
-    words = [word for word in map(text, arguments) if word]
+    words = [word for part in arguments for word in ([text(part)] if isinstance(part, Some) else each(part)) if word]
     starts = [at for at, word in enumerate(words) if word[:1] in "/\\" or word[1:2] == ":" or not is_known(word[:1])]
     return [carrying("/".join(words[max(starts, default=0) :]), *words)]
 
@@ -207,8 +217,7 @@ def call_method(shell: PowerShell, value: Value, name: str, arguments: Sequence[
         return [NUMBER]
     if ("", name) in _COMMANDS:
         return _as_command(shell, _COMMANDS["", name], [value, *arguments])
-    # A file has a `Replace` too, which overwrites another.
-    is_text = all(_is_text(item) for item in value)
+    is_text = all(map(_is_text, value))
     if name == "tostring" and not arguments and all(isinstance(item, File) for item in value):
         return property_of(value, "fullname")
     words = [text(each) for each in (value, *arguments)]
@@ -218,19 +227,22 @@ def call_method(shell: PowerShell, value: Value, name: str, arguments: Sequence[
             return [words[0].replace(words[1], words[2])]
         if name in _TRIMS and len(words) < 3:
             return [_TRIMS[name](words[0], "".join(words[1:]) or None)]
-    if name not in _PLAIN_METHODS and not (name == "replace" and is_text):
+    # A file has a `Replace` too, which overwrites another. It takes no empty name for its backup.
+    if name not in _PLAIN_METHODS and not (name == "replace" and (is_text or list(arguments[1:]) == [[""]])):
         _not_described(shell, "the method ", name, [value, *arguments])
         spoil(value, gap(*arguments))
-    return gap(value, *arguments)
+    return [text(gap(value, *arguments)) + _TEXT * (name in _GIVE_TEXT)]
 
 
 def _is_text(item: Item) -> bool:
-    return type(item) is str and (is_known(item) or any(origin is Origin.CONTENT for origin, _ in origins_in(item)))
+    if type(item) is not str:
+        return False
+    return is_known(item) or _TEXT in item or any(origin is Origin.CONTENT for origin, _ in origins_in(item))
 
 
 def call_member(shell: PowerShell, value: Value, name: str, arguments: Sequence[Value]) -> Value:
     """A property or a method, whichever the objects have, as for `ForEach-Object Name`."""
-    if name in ("name", "fullname", "length", "count", "path", "line", "value", "basename", "extension", "source"):
+    if name in _PROPERTIES:
         return shell.note(Kind.UNKNOWN, f"a change to {name}") if arguments else Some(property_of(value, name))
     return call_method(shell, value, name if name != "foreach" else UNKNOWN, arguments)
 

@@ -10,7 +10,8 @@ from tool_guard.core.wildcards import fits
 from tool_guard.programs.windows import matches
 from tool_guard.shell.expand.globs import below
 from tool_guard.windows_shells.powershell.binding import PATHS
-from tool_guard.windows_shells.values import File, Some, each, gap, text
+from tool_guard.windows_shells.session import dos_patterns
+from tool_guard.windows_shells.values import File, Process, Some, each, gap, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,8 +29,12 @@ _LOOKS = (*LISTINGS, "get-content", "get-itemproperty", "test-path", "select-str
 def files(shell: PowerShell, bound: Binding) -> Value:
     """Those that the paths and filters pick, or more."""
     world, values, is_listing = shell.trace.world, bound.values, bound.name == "get-childitem"
-    filters = [name if is_known(name) else "*" for name in each(bound.get("filter") or bound.get("include"))] or ["*"]
     is_deep = "recursive" in values or "depth" in values
+    filters = _filters(bound)
+    if any(
+        "/" in pattern or "\\" in pattern for pattern in each(bound.get("filter", "include"))
+    ):  # it leads to another folder
+        return Some([File(UNKNOWN)])
     found: Value = []
     named = [(path, name) for name in PATHS for path in each(bound.get(name))] or [(".", "literal")]
     for cwd, (typed, name) in [(cwd, pair) for cwd in shell.folders for pair in named]:
@@ -50,7 +55,9 @@ def files(shell: PowerShell, bound: Binding) -> Value:
                 found += [File(below(f"{path.rstrip('/')}/{each}")) for each in filters]
             elif is_folder and is_listing and not is_glob:
                 found += narrowed([*map(File, matches(f"{path.rstrip('/')}/*", cwd, shell.trace))], filters)
-            if is_glob or (is_folder and is_deep and not is_listing):
+            if is_deep and not (is_listing or is_folder) and "filter" in values:  # which -Recurse then ignores
+                found.append(File(path))
+            elif is_glob or (is_folder and is_deep and not is_listing):
                 found += narrowed([File(path)], filters)
             elif not (is_folder and is_listing):  # a filter may leave a plain path alone
                 found.append(File(path))
@@ -60,19 +67,28 @@ def files(shell: PowerShell, bound: Binding) -> Value:
     return [*found] if not is_listing and len(found) == 1 and world.exists(text(found)) else Some(dict.fromkeys(found))
 
 
+def _filters(bound: Binding) -> list[str]:
+    # Windows PowerShell ignores -Include beside -LiteralPath.
+    included = [] if "literal" in bound.values else each(bound.get("include"))
+    patterns = [pattern for typed in each(bound.get("filter")) for pattern in dos_patterns(typed)] or included
+    return [pattern if pattern and is_known(pattern) else "*" for pattern in patterns] or ["*"]
+
+
 def narrowed(items: Value, patterns: Sequence[str]) -> Value:
-    """Without the files whose names fit none of the patterns."""
+    """Without the files whose names fit none of the patterns. A process takes its name from them."""
     kept: Value = []
     for item in items:
         if isinstance(item, File) and item.endswith(BELOW + "*"):
             kept += [File(item[:-1] + pattern) for pattern in patterns]
-        elif not isinstance(item, File) or not is_known(item) or "*" in item or _fits(basename(item), patterns):
+        elif isinstance(item, Process) and not is_known(item):
+            kept += [item, *[Process(pattern.strip("*")) for pattern in patterns if pattern != "*"]]
+        elif not isinstance(item, File) or _may_fit(item, patterns):
             kept.append(item)
     return kept
 
 
-def _fits(name: str, patterns: Sequence[str]) -> bool:
-    return any(fits(pattern.removesuffix(".*") + "*" * pattern.endswith(".*"), name, True) for pattern in patterns)
+def _may_fit(path: str, patterns: Sequence[str]) -> bool:
+    return not is_known(path) or "*" in path or any(fits(pattern, basename(path), True) for pattern in patterns)
 
 
 def names_tested(test: Node) -> list[str]:
@@ -85,22 +101,19 @@ def names_tested(test: Node) -> list[str]:
     patterns, start = [], 0
     for end in [*[2 * at + 1 for at, operator in enumerate(operators) if operator == "or"], len(test.parts)]:
         left, operator, right, *rest = [*test.parts[start:end], test, test]
-        is_plain = left.kind == "property" and left.parts[0].text == "_" and left.parts[0].kind == "variable"
-        is_plain = is_plain and right.kind == "text" and (rest[0] is test or rest[0].text == "and")
+        is_plain = left.kind == "property" and [part.kind for part in left.parts] == ["variable", "text"]
+        is_plain = is_plain and left.parts[0].text == "_" and right.kind == "text"
+        is_plain = is_plain and (rest[0] is test or rest[0].text == "and")
         patterns.append(name_pattern(left.parts[1].text, operator.text, right.text) if is_plain else "*")
         start = end + 1
     return patterns if "or" not in operators or "and" not in operators else ["*"]
 
 
 def name_pattern(member: str, operator: str, wanted: str) -> str:
-    if (
-        not is_known(wanted)
-        or any(sign in wanted for sign in "/\\`[{")
-        or (operator == "match" and not wanted.isalnum())
-    ):
+    pattern = {"eq": wanted, "like": wanted, "match": f"*{wanted}*" if wanted.isalnum() else ""}.get(operator)
+    if not pattern or not is_known(wanted) or any(sign in wanted for sign in "/\\`[{"):
         return "*"
-    pattern = {"eq": wanted, "like": wanted, "match": f"*{wanted}*"}.get(operator)
-    return {"name": pattern, "extension": pattern and f"*{pattern}"}.get(member.lower()) or "*"
+    return {"name": pattern, "processname": pattern, "extension": f"*{pattern}"}.get(member.lower(), "*")
 
 
 def other_drives(shell: PowerShell, bound: Binding) -> Value | None:

@@ -38,7 +38,7 @@ class Parser(Expressions):
                 if has_steps and (step := self._keyword(*_STEPS)):
                     found.append(Node("loop" if step == "process" else "list", "", [self._body()]))
                 else:
-                    found.append(self.statement())
+                    found.append(_as_statement(self.statement()))
         self.at += 1
         return Node("list", self.text[start : self.at - 1], found)
 
@@ -171,7 +171,8 @@ class Parser(Expressions):
             if option == "f":
                 raise self.refusal("`switch -File`")
             if option == "r":
-                parts = [Node("assignment", "=", [Node("variable", "matches"), Node("unary", "", [item])])]
+                matched = Node("assignment", "=", [Node("variable", "matches"), Node("unary", "", [item])])
+                parts = [_as_statement(matched)]
         subject = self._condition().parts[0]
         self.expect("{")
         with self.budget:
@@ -303,6 +304,12 @@ class Parser(Expressions):
             self.at = start
             raise self.refusal()
         return word
+
+
+def _as_statement(node: Node) -> Node:
+    """An assignment or `$i++` has a value everywhere but here."""
+    whole = node.parts[0] if node.kind == "pipeline" and len(node.parts) == 1 else node
+    return Node("unshown", "", [node]) if whole.kind == "assignment" else node
 
 
 def _is_name(word: str) -> bool:

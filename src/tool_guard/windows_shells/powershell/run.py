@@ -26,6 +26,7 @@ from tool_guard.windows_shells.values import (
     either,
     gap,
     in_turn,
+    is_single,
     merged,
     printed,
     text,
@@ -44,6 +45,7 @@ _HARMLESS_SETTINGS = (
     ("console", "inputencoding"),
     ("net.servicepointmanager", "securityprotocol"),
 )
+_SLASH_SWAPS = (["\\\\", "/"], ["/", "\\"])  # a regex and its replacement
 _CHOICES = ("and", "or", "xor", "?", ":", "??")
 _TESTS = ("contains", "notcontains", "in", "notin", "is", "isnot")
 
@@ -116,16 +118,15 @@ class Interpreter(PowerShell):
             case "pipeline":
                 return self._pipeline(node)
             case "group" | "subexpression":
-                value = self.evaluate(parts[0])
-                return self._target_value(parts[0].parts[0]) if parts[0].kind == "assignment" else value
+                return self.evaluate(parts[0])
             case "collection" | "array":
                 values = self._all(parts)
                 value = self._limited(in_turn(values))
                 is_nested = node.kind == "array" and any(len(each) != 1 for each in values)
                 return Some(value) if isinstance(value, Some) or is_nested else Array(value)
             case "table":
-                table = Table()
-                for key, value in zip(*[iter(self._all(parts))] * 2, strict=True):
+                table, values = Table(), self._all(parts)
+                for key, value in zip(values[::2], values[1::2], strict=True):
                     table.put(text(key), value)
                 return [table]
             case "block":
@@ -133,8 +134,7 @@ class Interpreter(PowerShell):
             case "code":
                 return self.follow(node.text)
             case "cast":
-                self._all(parts[0].parts)
-                return cast(self, parts[0].text, self.evaluate(parts[1]))
+                return self._cast(parts[0], self.evaluate(parts[1]))
             case "type":
                 return [UNKNOWN] if is_plain(node.text) else self.note(Kind.UNKNOWN, f"the type [{node.text}]")
             case "property" | "method":
@@ -154,7 +154,7 @@ class Interpreter(PowerShell):
                 value = self.evaluate(parts[1])
                 if node.text != "=":
                     value = self._binary(node.text[:-1], self._target_value(parts[0]), value)
-                self._assign(parts[0], value)
+                return self._assign(parts[0], value)
             case "chain":
                 return self.chain(parts)
             case "branches":
@@ -183,11 +183,11 @@ class Interpreter(PowerShell):
                 value = self.evaluate(parts[0])
                 self.shown += gap(value) * (node.text == "throw")
                 return Some(value)
-            case "parameters" | "declaration":  # the values are bound where the block is called
-                for part in parts[node.kind == "declaration" :]:
-                    self._all([part] if part.kind == "declaration" else part.parts)
-                    if part.kind != "declaration":
-                        cast(self, part.text, [])
+            case "declaration":  # its value was bound where the block was called
+                for kind in parts[1:]:
+                    self._declare(node.text, kind, [])
+            case "attribute":
+                self._cast(node, [])
             case _:
                 self._all(parts)
         return []
@@ -302,21 +302,16 @@ class Interpreter(PowerShell):
     def _binary(self, operator: str, left: Value, right: Value) -> Value:
         if operator == "+" and type(left) is list and not left:  # `$null`, so text that is added stays text
             return right
-        is_single = isinstance(left, Either) or (type(left) is list and len(left) == 1)
-        if all(isinstance(item, Number) for item in [*left, *right]) and is_single and operator != "..":
+        if all(isinstance(item, Number) for item in [*left, *right]) and is_single(left) and operator != "..":
             return [Number(NUMBER)]
-        if operator == "+" and not is_single:
+        if operator == "+" and not is_single(left):
             value = self._limited(in_turn([left, right]))
             return Some([*value, *gap(value)]) if isinstance(value, Some) else Array(value)
         if operator == "+" and all(type(item) is str for item in left):
             return self._limited(concatenated([left, right]))
-        if (
-            operator == "replace"
-            and is_single
-            and each(right)[:1] in (["\\\\"], ["/"])
-            and each(right)[1:] in (["/"], ["\\"])
-        ):
-            return either([path.replace(each(right)[0][0], each(right)[1]) for path in each(left)])
+        if operator == "replace" and is_single(left) and each(right) in _SLASH_SWAPS:
+            pattern, slash = each(right)
+            return either([path.replace(pattern[0], slash) for path in each(left)])
         if operator == "join" and not isinstance(left, Some):
             return self._limited([text(left, text(right))])
         return Some([Number(NUMBER)]) if operator == ".." else gap(left, right)
@@ -324,12 +319,23 @@ class Interpreter(PowerShell):
     def _target_value(self, node: Node) -> Value:
         return self._target_value(node.parts[1]) if node.kind == "cast" else self.evaluate(node)
 
-    def _assign(self, node: Node, value: Value) -> None:
+    def _cast(self, kind: Node, value: Value) -> Value:
+        self._all(kind.parts)
+        return cast(self, kind.text, value)
+
+    def _declare(self, variable: str, kind: Node, value: Value) -> Value:
+        """A variable keeps its type, which converts all that it is given later."""
+        if kind.text == "array" or kind.text.endswith("]") or kind.text.startswith("collections."):
+            self.arrays.add(variable.lower().rpartition(":")[2])
+        return self._cast(kind, value)
+
+    def _assign(self, node: Node, value: Value) -> Value:
+        """Returns what was assigned."""
+        if node.kind == "cast":
+            kind, target = node.parts
+            return self._assign(target, self._declare(target.text, kind, value))
         if node.kind == "variable":
             self.write(node.text, value)
-        elif node.kind == "cast":
-            self._all(node.parts[0].parts)
-            self._assign(node.parts[1], cast(self, node.parts[0].text, value))
         elif node.text == "::" and (node.parts[0].text, node.parts[1].text.lower()) in _HARMLESS_SETTINGS:
             pass
         elif node.kind in ("array", "group", "pipeline"):
@@ -344,3 +350,4 @@ class Interpreter(PowerShell):
             else:
                 self.note(Kind.UNKNOWN, "a change to an object")
                 spoil(owner, value)
+        return value

@@ -6,7 +6,7 @@ from tool_guard.core.effects import Kind
 from tool_guard.core.text import NUMBER, UNKNOWN, gap_of, has_wildcard, is_known, word_set
 from tool_guard.windows_shells.powershell.parser import parse
 from tool_guard.windows_shells.session import ALIAS, FOLDER, FUNCTION, Session
-from tool_guard.windows_shells.values import Array, Block, Some, either, gap, in_turn, lines, merged, text
+from tool_guard.windows_shells.values import Array, Block, Some, either, gap, in_turn, is_single, lines, merged, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -54,6 +54,7 @@ class PowerShell(Session):
         super().__init__(command, trace)
         self.blocks: dict[Node, Block] = {}
         self.running: list[Block] = []
+        self.arrays: set[str] = set()  # variables that were declared as one, in some scope
         self.literals: dict[Item, str] = {}  # how each quoted string was typed
         self.variables |= {"home": [trace.world.home], "profile": [trace.world.home + _PROFILE]}
 
@@ -83,7 +84,8 @@ class PowerShell(Session):
             return [gap_of(*[item for value in self.variables.values() for item in value if isinstance(item, str)])]
         if name in _CONSTANTS:
             return [*_CONSTANTS[name]]
-        return self.get({"pwd": FOLDER, "psitem": "_"}.get(name, name))
+        value = self.get({"pwd": FOLDER, "psitem": "_"}.get(name, name))
+        return Some(value) if name in self.arrays and is_single(value) else value
 
     def write(self, spelling: str, value: Value) -> None:
         drive, name = _drive_and_name(spelling)
