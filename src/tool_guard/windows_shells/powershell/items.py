@@ -31,6 +31,7 @@ def files(shell: PowerShell, bound: Binding) -> Value:
     world, values, is_listing = shell.trace.world, bound.values, bound.name == "get-childitem"
     is_deep = "recursive" in values or "depth" in values
     filters = _filters(bound)
+    filters_below_only = is_deep and not is_listing and "filter" in values  # as `Remove-Item * -Recurse` does
     if any(
         "/" in pattern or "\\" in pattern for pattern in each(bound.get("filter", "include"))
     ):  # it leads to another folder
@@ -41,7 +42,7 @@ def files(shell: PowerShell, bound: Binding) -> Value:
         whole = shell.place(typed, cwd)
         whole = normpath(whole) if is_known(whole) else whole
         is_glob = name == "paths" and has_wildcard(typed)
-        if is_glob and is_deep and basename(whole) == "*":
+        if is_glob and is_deep and basename(whole) == "*" and not filters_below_only:
             whole, is_glob = whole[:-1], False
         if is_listing and is_deep and is_known(whole) and not world.is_folder(whole):
             # The last name is then sought in every folder below.
@@ -55,7 +56,7 @@ def files(shell: PowerShell, bound: Binding) -> Value:
                 found += [File(below(f"{path.rstrip('/')}/{each}")) for each in filters]
             elif is_folder and is_listing and not is_glob:
                 found += narrowed([*map(File, matches(f"{path.rstrip('/')}/*", cwd, shell.trace))], filters)
-            if is_deep and not (is_listing or is_folder) and "filter" in values:  # which -Recurse then ignores
+            if filters_below_only and not is_folder:
                 found.append(File(path))
             elif is_glob or (is_folder and is_deep and not is_listing):
                 found += narrowed([File(path)], filters)
