@@ -9,7 +9,7 @@ from tests import needs
 from tests.sandbox.trees import put, snapshot
 from tool_guard.core.disk import Disk
 from tool_guard.sandbox import survey
-from tool_guard.sandbox.confine import SandboxUnavailable
+from tool_guard.sandbox.bubblewrap import SandboxUnavailable
 from tool_guard.sandbox.layout import Layout
 from tool_guard.sandbox.plan import Plan
 

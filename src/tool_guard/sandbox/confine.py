@@ -17,8 +17,6 @@ if TYPE_CHECKING:
     from tool_guard.policy.layer import Layer
     from tool_guard.tools import Tool
 
-__all__ = ["SandboxUnavailable", "confined_command", "enforce", "original_command"]
-
 MAX_ARGUMENT = 128 * 1024 - 1  # Linux passes no longer argument to a program
 _COMMAND_FIELDS = {"Bash": FIELDS["command"], "Monitor": ["command"]}
 _PLAIN_SIGNS = str.maketrans("/._-", "aaaa")

@@ -44,26 +44,29 @@ class Survey:
         self._keeping = [rule for rule in denied if not rule.reading]
         self._writable = set(scope)
         self._links: dict[tuple[int, int, int], list[str]] = {}
-        whole = (root, *scope)
-        tops = {*whole, *[rule.base for rule in self._hiding]}
-        count = 0
+        self._count = 0
+        tops = {root, *scope, *[rule.base for rule in self._hiding]}
         for top in tops:
-            is_whole = any(is_within(top, folder) for folder in whole)
-            if files.is_folder(top) and self._enters(top, top in scope, is_whole):
-                for folder, folders, names in Disk().walk([top]):
-                    count += len(folders) + len(names or ())
-                    if count > MAX_ENTRIES:
-                        raise SandboxUnavailable(f"there are more than {MAX_ENTRIES:,} files to look through in {top}")
-                    is_writable = folder[:-1] in self._writable
-                    self._note_files(folder, names, is_writable)
-                    paths = {name: folder + name for name in folders if folder + name not in tops}
-                    folders[:] = [name for name, path in paths.items() if self._enters(path, is_writable, is_whole)]
-            elif not files.is_folder(top):
+            is_whole = any(is_within(top, folder) for folder in (root, *scope))
+            if not files.is_folder(top):
                 folder, _, name = top.rpartition("/")
                 self._note_files(f"{folder}/", [name], top in scope)
+            elif self._enters(top, top in scope, is_whole):
+                self._walk(top, tops, is_whole)
         self.shared = {key[:2]: paths for key, paths in self._links.items() if len(paths) < key[2]}
         hidden = set(self.hidden)
         self.hidden += [path for paths in self._links.values() if not hidden.isdisjoint(paths) for path in paths]
+
+    def _walk(self, top: str, tops: Collection[str], is_whole: bool) -> None:
+        """Each of the other `tops` gets a walk of its own. Unless `is_whole`, only denied paths are sought."""
+        for folder, folders, names in Disk().walk([top]):
+            self._count += len(folders) + len(names or ())
+            if self._count > MAX_ENTRIES:
+                raise SandboxUnavailable(f"there are more than {MAX_ENTRIES:,} files to look through in {top}")
+            is_writable = folder[:-1] in self._writable
+            self._note_files(folder, names, is_writable)
+            inner = [name for name in folders if folder + name not in tops]
+            folders[:] = [name for name in inner if self._enters(folder + name, is_writable, is_whole)]
 
     def _enters(self, path: str, is_in_scope: bool, is_whole: bool) -> bool:
         """Note a folder. Returns whether what is in it matters."""
