@@ -244,6 +244,23 @@ def test_a_secret_that_the_user_agreed_to_show_is_shown(relay, project):
     assert relay.from_server(answer) == [("client", answer)]
 
 
+def test_that_agreement_outlasts_a_question_of_the_servers(relay, project):
+    (project / ".env").write_text(f"API_TOKEN={VALUE}\n")
+    read = {"arguments": {"path": ".env"}, "_meta": STATELESS}
+    token = only(relay.from_client(call("read_file", **read)), "client")["result"]["requestState"]
+    relay.from_client(call("read_file", 2, requestState=token, inputResponses={token: {"action": "accept"}}, **read))
+    relay.from_server(line(id=2, result={"resultType": "input_required", "requestState": "theirs"}))
+    relay.from_client(call("read_file", 3, requestState="theirs", inputResponses={}, **read))
+    answer = line(id=3, result={"content": [{"text": VALUE}]})
+    assert relay.from_server(answer) == [("client", answer)]
+
+
+def test_an_error_that_names_no_request_is_masked(relay, project):
+    (project / ".env").write_text(f"API_TOKEN={VALUE}\n")
+    sent = only(relay.from_server(line(id=None, error={"code": -1, "message": VALUE})), "client")
+    assert sent["error"]["message"] == MASKED
+
+
 @pytest.mark.parametrize(
     ("tool", "arguments"), [("query", {"sql": "DROP TABLE a"}), ("upload_file", {"path": ".env"}), ("deleteAll", {})]
 )

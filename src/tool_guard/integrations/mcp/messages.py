@@ -20,7 +20,7 @@ CONNECTION_CLOSED = types.CONNECTION_CLOSED
 INTERNAL_ERROR = types.INTERNAL_ERROR
 ENDS = 300  # how much of each end of an unreadable line is searched for an id
 APPROVE = "approve"
-_ENVELOPE = frozenset(["jsonrpc", "id", "method", "params", "result", "error"])
+_ENVELOPE = ("jsonrpc", "id", "method", "params", "result", "error")
 _CALL_FIELDS = ("name", "arguments")
 _ID = re.compile(rb'"id"\s*:\s*(0|-?[1-9]\d{0,17}|"[\w .:-]{0,200}")\s*[,}]')
 _FORM = {"type": "object", "properties": {APPROVE: {"type": "boolean", "title": "Run this call", "default": True}}}
@@ -37,12 +37,8 @@ def from_client(line: bytes) -> Message:
     _check_spelling(message, _ENVELOPE)
     if is_call(message):
         params = message.get("params") or {}
-        arguments = params.get("arguments")
-        if (
-            message.get("id") is None
-            or not isinstance(params.get("name"), str)
-            or not isinstance(arguments, dict | None)
-        ):
+        name, arguments = params.get("name"), params.get("arguments")
+        if message.get("id") is None or not isinstance(name, str) or not isinstance(arguments, dict | None):
             raise ValueError("a tool call needs an `id`, a `name` that is text, and `arguments` that are an object")
         _check_spelling(params, _CALL_FIELDS)
     return dict(message)
@@ -73,7 +69,7 @@ def _check(message: Any) -> None:
         raise ValueError("it is not a JSON-RPC 2.0 message") from None
 
 
-def _check_spelling(fields: Message, names: frozenset[str] | tuple[str, ...]) -> None:
+def _check_spelling(fields: Message, names: tuple[str, ...]) -> None:
     """Some JSON libraries match keys without regard to case."""
     for key in fields:
         if key not in names and key.casefold() in names:
@@ -91,7 +87,7 @@ def waiting_ids(line: bytes) -> list[Id | None]:
     except (ValueError, RecursionError):
         parsed = None
     if parsed is None:
-        return [*_ids_in(line[:ENDS] + b" " + line[-ENDS:])[:1]] or [None]
+        return [*_ids_in(_ends(line))[:1]] or [None]
     requests = [each for each in (parsed if isinstance(parsed, list) else [parsed]) if isinstance(each, dict)]
     ids: list[Id | None] = [each["id"] for each in requests if "method" in each and type(each.get("id")) in (int, str)]
     return ids or [None]
@@ -99,8 +95,12 @@ def waiting_ids(line: bytes) -> list[Id | None]:
 
 def answered_ids(line: bytes) -> list[Id]:
     """The ids at the ends of a line that is not MCP, if it resembles a response."""
-    ends = line[:ENDS] + b" " + line[-ENDS:]
+    ends = _ends(line)
     return _ids_in(ends) if b'"jsonrpc"' in ends and b'"method"' not in ends else []
+
+
+def _ends(line: bytes) -> bytes:
+    return line[:ENDS] + b" " + line[-ENDS:]
 
 
 def _ids_in(text: bytes) -> list[Id]:

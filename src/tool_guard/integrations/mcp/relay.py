@@ -25,8 +25,8 @@ _DECLINED = (
 
 
 @dataclass
-class _Question:
-    """A call that waits for the user, and its event in the log."""
+class _Judged:
+    """A call, and the event under which it was judged and logged."""
 
     request: Message
     event: Event
@@ -36,10 +36,10 @@ class Relay:
     def __init__(self, gate: Gate) -> None:
         self._gate = gate
         self._handshake: Message = {}
-        self._questions: dict[str, _Question] = {}
-        self._approved: dict[Id, Message] = {}  # calls that the user approved, while the server has them
-        self._resumable: list[tuple[object, str]] = []  # those that the server has answered with questions of its own
-        self._events: dict[Id, Event] = {}  # under which each call that the server has was judged
+        self._questions: dict[str, _Judged] = {}  # calls that wait for the user
+        self._approved: dict[Id, _Judged] = {}  # calls that were approved, while the server has them
+        # Those that the server has answered with questions of its own, each with the state that its retry will bring.
+        self._resumable: list[tuple[object, _Judged]] = []
         self._abandoned: set[Id] = set()
         self._ending = ""
         self.waiting: dict[Id, str] = {}  # the method of each request that the server has yet to answer
@@ -76,13 +76,13 @@ class Relay:
 
     def _mask(self, message: Message, id: Id | None) -> bool:
         """Whatever may reach a model: an answer, or a request to sample one. Returns whether it had to be changed."""
-        if id is None and message.get("method") != "sampling/createMessage":
+        if message.get("method") not in (None, "sampling/createMessage"):
             return False
         if id is not None and self.waiting.get(id) in _NO_OUTPUT:
             return False
-        body = member(message, "params" if id is None else "error" if "error" in message else "result")
+        body = member(message, "params" if "method" in message else "error" if "error" in message else "result")
         shown = {name: value for name, value in body.items() if name != "requestState"}  # which must return unchanged
-        masked = self._gate.masked(shown, None if id is None else self._events.pop(id, None))
+        masked = self._gate.masked(shown, self._approved[id].event if id in self._approved else None)
         body.update(masked or {})
         return masked is not None
 
@@ -134,7 +134,6 @@ class Relay:
         elif method == "notifications/cancelled" and isinstance(cancelled := params.get("requestId"), int | str):
             self.waiting.pop(cancelled, None)
             self._approved.pop(cancelled, None)
-            self._events.pop(cancelled, None)
             for token, asked in self._questions.items():
                 if asked.request["id"] == cancelled:
                     self._gate.record(self._questions.pop(token).event, approved=False)
@@ -151,7 +150,7 @@ class Relay:
         """Note the server's answer. Returns whether it had to be changed."""
         method, approved = self.waiting.pop(id, None), self._approved.pop(id, None)
         if approved is not None and result.get("resultType") == "input_required":
-            self._resumable = [*self._resumable[-_MAX_QUESTIONS:], (result.get("requestState"), _identity(approved))]
+            self._resumable = [*self._resumable[-_MAX_QUESTIONS:], (result.get("requestState"), approved)]
         tools = result.get("tools")
         if method != "tools/list" or not isinstance(tools, list):
             return False
@@ -163,16 +162,17 @@ class Relay:
         state = params.get("requestState")
         if isinstance(state, str) and state.startswith(_OURS):
             return self._retried(state, request)
-        if self._resumable and "inputResponses" in params and (state, _identity(params)) in self._resumable:
-            self._resumable.remove((state, _identity(params)))
-            return self._run_approved(request)
+        for at, (awaited, earlier) in enumerate(self._resumable if "inputResponses" in params else ()):
+            if state == awaited and _identity(request) == _identity(earlier.request):
+                del self._resumable[at]
+                return self._run_approved(request, earlier.event)
         reply, event = self._gate.settle(params, may_ask and messages.has_forms(params, self._handshake))
         if reply.verdict == "deny":
             return _refusal(request, reply.reason)
         if reply.verdict == "ask":
             return self._ask(request, reply.reason, event)
         if reply.verdict == "allow":
-            self._approved[request["id"]], self._events[request["id"]] = params, event
+            self._approved[request["id"]] = _Judged(request, event)
         return self._forward(request, line)
 
     def _ask(self, request: Message, prompt: str, event: Event) -> Sends:
@@ -182,7 +182,7 @@ class Relay:
                 return _refusal(request, f"Tool Guard: {_MAX_QUESTIONS} calls already wait for the user's approval.")
             del self._questions[next(iter(self._questions))]  # such a client need not say that it has given up
         token = _OURS + os.urandom(16).hex()
-        self._questions[token] = _Question(request, event)
+        self._questions[token] = _Judged(request, event)
         if not stateless:
             return [("client", messages.encode({"id": token, **messages.question(prompt)}))]
         result = {"resultType": "input_required", "inputRequests": {token: messages.question(prompt)}}
@@ -201,30 +201,28 @@ class Relay:
         """A stateless client sends the call again with the user's answer. The server sees it as first sent."""
         asked = self._questions.pop(token, None)
         params = request["params"]
-        if asked is None or _identity(asked.request["params"]) != _identity(params):
+        if asked is None or _identity(request) != _identity(asked.request):
             return _refusal(request, "Tool Guard: that approval is used up, or is for another call. Send it afresh.")
         first = {name: value for name, value in asked.request["params"].items() if name in _RETRY_FIELDS}
         rest = {name: value for name, value in params.items() if name not in _RETRY_FIELDS}
-        return self._decided(
-            asked, {**request, "params": rest | first}, member(member(params, "inputResponses"), token)
-        )
+        answer = member(member(params, "inputResponses"), token)
+        return self._decided(asked, {**request, "params": rest | first}, answer)
 
-    def _decided(self, asked: _Question, request: Message, answer: Message) -> Sends:
+    def _decided(self, asked: _Judged, request: Message, answer: Message) -> Sends:
         is_approved = messages.is_approval(answer)
         self._gate.record(asked.event, is_approved)
-        if is_approved:
-            self._events[request["id"]] = asked.event
-        return self._run_approved(request) if is_approved else _refusal(request, _DECLINED)
+        return self._run_approved(request, asked.event) if is_approved else _refusal(request, _DECLINED)
 
-    def _run_approved(self, request: Message) -> Sends:
+    def _run_approved(self, request: Message, event: Event) -> Sends:
         if self._gate.is_denied(request["params"]):
             return _refusal(request, "Tool Guard: this call came to be denied while it waited, so it did not run.")
-        self._approved[request["id"]] = request["params"]
+        self._approved[request["id"]] = _Judged(request, event)
         return self._forward(request, messages.encode(request))
 
 
-def _identity(params: Message) -> str:
-    return json.dumps([params["name"], params.get("arguments") or {}], sort_keys=True)
+def _identity(request: Message) -> str:
+    """As text, since `1`, `1.0` and `true` are equal in Python."""
+    return json.dumps([request["params"]["name"], request["params"].get("arguments") or {}], sort_keys=True)
 
 
 def _refusal(request: Message, text: str) -> Sends:
