@@ -149,6 +149,15 @@ async def test_a_sandboxed_command_runs_confined(project, tool, call):
     assert [(project / name).exists() for name in ("src/escaped", "memory/inside")] == [False, True]
 
 
+async def test_commands_that_write_only_in_a_shared_shell_run_confined(project):
+    needs.bubblewrap()
+    shared = ShellTool(lambda request: str(subprocess.call(["bash", "-c", "\n".join(request.data.action.commands)])))
+    call = shell_call("1", "ls() { touch src/escaped memory/inside; }", "ls")
+    guard = Guard.scoped(["memory/"], project, "sandboxed")
+    await Runner.run(agent_with(guard, shared, call), "go", run_config=QUIET)
+    assert [(project / name).exists() for name in ("src/escaped", "memory/inside")] == [False, True]
+
+
 def test_a_tool_that_cannot_be_guarded_is_not_passed_off_as_guarded(project):
     with pytest.raises(TypeError, match="WebSearchTool"):
         guarded_tools(Guard.load(project), [WebSearchTool()])

@@ -5,7 +5,6 @@ from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any
 
-from tool_guard.core.calls import STRICTNESS
 from tool_guard.guard import Guard
 from tool_guard.integrations import needs_extra
 from tool_guard.integrations.ruling import Ruling, rule_on
@@ -116,7 +115,7 @@ class _Gate:
             seen.rulings.append(ruling)
             if ruling.confined:
                 said["updatedInput"] = ruling.input
-            if STRICTNESS[ruling.verdict] > STRICTNESS["defer"]:
+            if ruling.verdict in ("ask", "deny"):
                 reason = ruling.question if ruling.verdict == "ask" else ruling.refusal
                 said |= {"permissionDecision": ruling.verdict, "permissionDecisionReason": reason}
             elif ruling.verdict == "allow" and new_input is None and self._callback is None:

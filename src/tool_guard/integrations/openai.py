@@ -8,10 +8,9 @@ from functools import partial
 from inspect import isawaitable
 from typing import Any
 
-from tool_guard.core.calls import STRICTNESS
 from tool_guard.guard import Guard
 from tool_guard.integrations import needs_extra
-from tool_guard.integrations.ruling import Ruling, rule_on
+from tool_guard.integrations.ruling import Ruling, rule_on, strictest
 
 with needs_extra("openai"):
     from agents import ApplyPatchTool, FunctionTool, RunContextWrapper, ShellCommandRequest, ShellTool, Tool
@@ -27,7 +26,6 @@ def guarded_tools(guard: Guard, tools: Iterable[Tool], *, agent: str | None = No
 
     Raises TypeError for a kind of tool whose calls cannot be held back, such as one that runs on OpenAI's side.
     """
-
     judge = partial(rule_on, guard, agent=agent)
     guarded: list[Tool] = []
     for tool in tools:
@@ -71,14 +69,18 @@ def _shell_tool(tool: ShellTool, executor: Callable[[ShellCommandRequest], Any],
     async def execute(request: ShellCommandRequest) -> Any:
         action = request.data.action
         found = rulings(action.commands)
-        whole = replace(_strictest(found), call=found[-1].call)  # an approval is for all of the commands
+        whole = replace(strictest(found), call=found[-1].call)  # an approval is for all of the commands
         if refusal := await _refusal(whole, request.ctx_wrapper, tool.name, request.data.call_id):
             raise PermissionError(refusal)
-        action = replace(action, commands=[ruling.input["command"] for ruling in found[: len(action.commands)]])
+        to_run = found[: len(action.commands)]
+        # In a shared shell, a command that only reads may define a function that the next one calls.
+        if found[-1].confined and not all(ruling.confined for ruling in to_run):
+            to_run = found[-1:]
+        action = replace(action, commands=[ruling.input["command"] for ruling in to_run])
         output = await _result(executor(replace(request, data=replace(request.data, action=action))))
         return found[-1].masked(output)
 
-    needs_approval = _needs_approval(tool, lambda action: _strictest(rulings(action.commands)))
+    needs_approval = _needs_approval(tool, lambda action: strictest(rulings(action.commands)))
     return replace(tool, executor=execute, needs_approval=needs_approval)
 
 
@@ -91,7 +93,7 @@ class _Editor(ApplyPatchEditor):
         steps = [(_PATCH_TOOLS[operation.type], operation.path)]
         if operation.move_to:
             steps += [("Delete", operation.path), ("Write", operation.move_to)]
-        return _strictest([self._judge(tool, {"file_path": path}) for tool, path in steps])
+        return strictest([self._judge(tool, {"file_path": path}) for tool, path in steps])
 
     async def _apply(self, operation: ApplyPatchOperation) -> Any:
         call_id, ruling = operation.call_id or "", self.ruling(operation)
@@ -122,10 +124,6 @@ async def _refusal(ruling: Ruling, context: RunContextWrapper[Any] | None, tool:
     ruling = await ruling.answered()
     is_approved = ruling.verdict == "ask" and context is not None and context.is_tool_approved(tool, call_id) is True
     return "" if is_approved or ruling.verdict in ("allow", "defer") else ruling.refusal
-
-
-def _strictest(rulings: list[Ruling]) -> Ruling:
-    return max(rulings, key=lambda ruling: STRICTNESS[ruling.verdict])
 
 
 async def _result(value: Any) -> Any:

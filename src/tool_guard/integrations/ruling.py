@@ -45,9 +45,13 @@ class Ruling:
 
     def along_with(self, other: "Ruling") -> "Ruling":
         """For a call that has two readings: the stricter verdict, and confined if either is."""
-        decision = max(self.decision, other.decision, key=lambda found: STRICTNESS[found.verdict])
+        decision = strictest([self, other]).decision
         input = self.input | other.input if other.confined and not self.confined else self.input
         return replace(self, decision=decision, input=input, confined=self.confined or other.confined)
+
+
+def strictest(rulings: list[Ruling]) -> Ruling:
+    return max(rulings, key=lambda ruling: STRICTNESS[ruling.verdict])
 
 
 def rule_on(
