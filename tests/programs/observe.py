@@ -109,7 +109,7 @@ def option_combinations(names):
         chance = random.Random(name)
         description = find(name)
         yield from (f"{name} --help", f"{name} --version")
-        headers = [([], description.root)] + [(words, description.section(at)) for words, at in description.headers]
+        headers = [([], description.root)] + [(words, description.section(at)) for words, at in description.headers()]
         for words, section in headers:
             options = [_spell(spelling, ending, chance) for spelling, (_, ending, _) in section.options.items()]
             for option in [[], *options]:

@@ -38,7 +38,7 @@ def find(name: str, extra: Mapping[str, str] | None = None) -> Description | Non
         return description
     # macOS finds `RM` as `rm`, and `python3.12` and `gcc-13` are the programs they are named after.
     lower = plain_name(name).lower()
-    for candidate in (lower, lower.rstrip("0123456789.").removesuffix("-")):
+    for candidate in dict.fromkeys([lower, lower.rstrip("0123456789.").removesuffix("-")]):
         description = _loaded.get(candidate) or _shipped(candidate)
         if description is not None and (candidate == lower or f"{candidate}-" in lower or _has_versions(description)):
             if len(_loaded) < 4096:
@@ -50,7 +50,7 @@ def find(name: str, extra: Mapping[str, str] | None = None) -> Description | Non
 
 def _has_versions(description: Description) -> bool:
     """A number after the name of a program that only looks makes another program of it: `id3` is not `id`."""
-    return bool(description.root.like or description.headers) or not description.root.only_looks
+    return bool(description.root.like) or description.has_subcommands or not description.root.only_looks
 
 
 def _shipped(name: str) -> Description | None:

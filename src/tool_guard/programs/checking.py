@@ -10,7 +10,7 @@ from tool_guard.core.effects import LOOKS, MARKS, Step
 from tool_guard.core.targets import TARGET_KINDS
 from tool_guard.core.text import word_set
 from tool_guard.core.trace import WINDOWS_SHELLS
-from tool_guard.programs.description import Description, DescriptionError, Rule, Section
+from tool_guard.programs.description import ATTACHED, FLAG, LAST, ONE, TWO, Description, DescriptionError, Rule, Section
 from tool_guard.programs.effects import action_named
 from tool_guard.programs.routines.git import STEP_FLAGS
 from tool_guard.programs.targets.aims import RAILS_MODES, READERS
@@ -71,7 +71,7 @@ def check(name: str, text: str) -> None:
     """Raise DescriptionError, a ValueError, at the first mistake."""
     description = Description(name, text.replace("\r\n", "\n"))
     sections = {"the top": description.root}
-    sections |= {f"[{' '.join(words)}]": description.section(number) for words, number in description.headers}
+    sections |= {f"[{' '.join(words)}]": description.section(number) for words, number in description.headers()}
     names = _ALWAYS_THERE.union(*map(_names_given, sections.values()))
     for place, section in sections.items():
         try:
@@ -91,7 +91,9 @@ def _names_given(section: Section) -> set[str]:
 def _check_section(section: Section, names: frozenset[str]) -> None:
     for style in set(section.styles) - _STYLES:
         raise DescriptionError(f"`{style}` is not a style")
-    for spelling in section.options:
+    for spelling, (_, ending, _) in section.options.items():
+        if ending not in (FLAG, ONE, TWO, ATTACHED, LAST):
+            raise DescriptionError(f"`{ending}` is not an option's ending")
         if not spelling or "=" in spelling or "[" in spelling[1:]:
             raise DescriptionError(f"`{spelling}` is not an option's spelling; the ending goes after the last one")
     for rule in section.rules:

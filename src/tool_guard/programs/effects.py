@@ -51,15 +51,12 @@ def apply(
     if not invocation.operands and len(invocation.given) == 1 and _only_asks_for_help(invocation):
         return UNKNOWN
     run = Run(invocation, command, trace)
-    is_doubtful = invocation.unlisted or invocation.surplus or invocation.unsure
+    is_doubtful = invocation.is_doubtful
     words = "".join(command.argv)
     has_origins = not words.isascii() or (len(run.stdin) > 1 and not run.stdin.isascii())
     acts = trace.count(_ACTS) if is_doubtful or has_origins else 0
     place, started = (trace.remote, trace.world), len(trace.commands)
-    rules = invocation.sections[-1].rules
-    if invocation.words:
-        rules = [rule for section in invocation.sections[:-1] for rule in section.rules if rule.always] + rules
-    _apply_rules(rules, run)
+    _apply_rules(invocation.subcommand.rules, run)
     trace.remote, trace.world = place
     output = run.output
     if output is None:
@@ -146,6 +143,7 @@ def action_named(name: str) -> Action | None:
             from tool_guard.programs.routines.git import ACTIONS
         case _:
             return _ACTIONS.get(name)
+    _ACTIONS.update(ACTIONS)
     return ACTIONS[name]
 
 
@@ -163,7 +161,7 @@ def _admit_doubt(run: Run, has_acted: bool) -> None:
                 trace.touch(Kind.USE, path, run.cwd)
     elif invocation.unlisted:
         trace.add(Kind.UNKNOWN, f"{name} {invocation.unlisted[0][:60]}")
-    elif invocation.description.headers or not all(section.only_looks for section in invocation.sections):
+    elif invocation.description.has_subcommands or not all(section.only_looks for section in invocation.sections):
         trace.add(Kind.UNKNOWN, f"{name} with an argument that could be any option")
 
 
@@ -227,8 +225,7 @@ def _state(run: Run, rule: Rule) -> None:
 def _passes(run: Run, rule: Rule) -> None:
     """`passes:KIND files`: the command is a filter, if nothing about it but its files is in doubt."""
     invocation, files = run.invocation, run.terms(rule)
-    unknown = {word for word in run.command.argv if not is_known(word)}
-    if not (invocation.unlisted or invocation.surplus or invocation.unsure) and unknown.issubset(files):
+    if not invocation.is_doubtful and all(map(is_known, set(run.command.argv).difference(files))):
         named = [] if files == ["-"] else files
         run.trace.part.sieve = Sieve(rule.marks[0], dict(invocation.given), run.values, named, run.cwd)
 

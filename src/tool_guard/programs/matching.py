@@ -38,9 +38,8 @@ def read(argv: Sequence[str]) -> Invocation:
 
 def _words(invocation: Invocation) -> list[str]:
     """Subcommands and operands. `docker container rm` is spelled as `docker rm`, the first form in its header."""
-    words, header = invocation.words, invocation.header[0]
-    first = next(iter(invocation.same_headers()), header)
-    if first is not header:
+    words, subcommand = invocation.words, invocation.subcommand
+    if subcommand.forms and (first := subcommand.forms[0]) != subcommand.header:
         spelled = [choice.partition("/")[0] for choice in first]
         words = [*spelled[:-1], words[-1]] if "|" in first[-1] or "*" in first[-1] else spelled
     return [*invocation.values.get("group", ()), *words, *invocation.operands]
@@ -79,7 +78,7 @@ class CommandPattern:
             return False
         if found.description.name != self.program or first == found.values["subcommand"][0].lower():
             return False
-        return not any(first in words[0].lower() or "*" in words[0] for words in found.same_headers())
+        return not any(first in words[0].lower() or "*" in words[0] for words in found.subcommand.forms)
 
     def may_match(self, argv: Sequence[str], reading: Invocation | None = None) -> bool:
         """For restrictions: case is ignored, and a gap could be whatever the rule asks for.

@@ -11,10 +11,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
 
-    from tool_guard.programs.description import Description, Option, Section
+    from tool_guard.programs.description import Description, Option
     from tool_guard.programs.terms import Values
 
-_NO_HEADER: tuple[list[str], int] = ([], -1)
 # What these lose depends on the commit, so it must not pass for the current one.
 _MOVING = ("reset", "branch", "update-ref", "tag", "push")
 _SWITCHED_OFF = ("false", "no", "0", "none", "off", "f", "n")
@@ -24,7 +23,7 @@ class Invocation:
     """A command's arguments as its description reads them.
 
     `values` maps the names of options and operands to what was given; `given` has every option by its first spelling.
-    `sections` runs from the program to its deepest subcommand, and `words` spells those subcommands.
+    `subcommand` is the deepest that was given, and `words` spells the way to it.
     `unlisted` (the first such option) and `surplus` (operands) are not described.
     `unsure` says that a gap could be any option. `positional` has the parameters that a cmdlet's operands gave.
     """
@@ -32,60 +31,53 @@ class Invocation:
     positional: Mapping[str, list[str]] = {}
 
     def __init__(self, description: Description, arguments: Sequence[str]) -> None:
-        root = description.root
         self.description = description
-        self.sections: list[Section] = [root]
-        self.styles = root.styles
+        self.subcommand = top = description.top
+        self.sections, self.styles, self.words = top.sections, top.styles, top.words
         self.values: Values = {}
         self.given: list[tuple[str, str | None]] = []
-        self.words: list[str] = []
-        self.header = _NO_HEADER
         self.operands: list[str] = []
         self.unlisted: Sequence[str] = ()
         self.surplus: Sequence[str] = ()
         self.unsure = False
         self.doubtful_start = False  # the first operand may be the value of an unlisted option
         self.doubtful_subcommand = False  # and so may a subcommand
-        self._forms: list[list[str]] | None = None
         self._separator = self._open_at = -1
-        self._options = root.options
-        self._headers = description.headers
-        self._reading_options = "raw" not in root.styles
+        self._options = top.options
+        self._takes_subcommand = top.goes_on
+        self._reading_options = "raw" not in top.styles
         self._pending = list(arguments[::-1])
         if arguments:
             self._read()
             self._name_operands()
+        self.is_doubtful = bool(self.unlisted or self.surplus or self.unsure)
 
-    def same_headers(self) -> list[list[str]]:
-        """Every form of the subcommand that was given."""
-        if self._forms is None:
-            self._forms = [words for words, number in self.description.headers if number == self.header[1]]
-        return self._forms
+    def option_names(self) -> dict[str, str]:
+        """What the rules call each option, by the spelling that it has in `given`."""
+        return {first: name for section in self.sections for name, _, first in section.options.values()}
 
     def _read(self) -> None:
         pending, is_windows = self._pending, self.sections[0].is_windows
-        if "bundled" in self.styles and pending and pending[-1].isalpha():
-            self._old_bundle(pending.pop())
+        if "bundled" in self.styles and pending[-1].isalpha():
+            for letter in pending.pop():  # in `tar czf out.tgz` each value is the next argument
+                self._bundle("-" + letter)
         while pending:
             argument = pending.pop()
             if self._reading_options and is_windows:
                 if self._windows_option(argument):
                     continue
-                argument = argument.lower() if self._headers and self._matching(argument.lower()) else argument
+                if self._takes_subcommand and self.subcommand.after(argument.lower()):
+                    argument = argument.lower()
             elif self._reading_options:
                 option = self._options.get(argument)
                 if option is not None and argument[0] == "-":
                     self._take(option, None)
                     continue
-                if not argument.isascii() and self._takes_count(argument):
-                    continue
-                if REVISION in argument and self.words and self.description.name == "git":
-                    is_moving = self.words[0] in _MOVING or "reset" in self.values
-                    argument = _as_revision(argument, "COMMIT" if is_moving else "HEAD")
-                elif COUNT in argument and self.words and self.description.name == "gh" and argument[0] != "-":
-                    numbered = argument.replace(COUNT, "N")
-                    argument = numbered if numbered.isascii() else argument
-                self.unsure |= _may_be_option(argument)
+                if not argument.isascii():
+                    if self._takes_count(argument):
+                        continue
+                    argument = self._with_placeholders(argument)
+                    self.unsure |= _may_be_option(argument)
                 if argument[:1] == "-" and argument != "-":
                     self._dashed(argument)
                     continue
@@ -93,9 +85,14 @@ class Invocation:
                     continue
             self._operand(argument)
 
-    def option_names(self) -> dict[str, str]:
-        """What the rules call each option, by the spelling that it has in `given`."""
-        return {first: name for section in self.sections for name, _, first in section.options.values()}
+    def _with_placeholders(self, argument: str) -> str:
+        """A hash that git printed is a revision to git, and digits are a number to gh."""
+        program = self.description.name if self.words else ""
+        if program == "git" and REVISION in argument:
+            return _as_revision(argument, "COMMIT" if self.words[0] in _MOVING or "reset" in self.values else "HEAD")
+        if program == "gh" and argument[0] != "-" and (numbered := argument.replace(COUNT, "N")).isascii():
+            return numbered
+        return argument
 
     def _takes_count(self, argument: str) -> bool:
         """Take `-j$(nproc)`, where it cannot swallow the next argument if the count is empty."""
@@ -190,11 +187,6 @@ class Invocation:
                 self._take(option, argument[at + 1 :] or None)
                 return
 
-    def _old_bundle(self, letters: str) -> None:
-        """`tar czf out.tgz`: no dash, and each value is the next argument."""
-        for letter in letters:
-            self._bundle("-" + letter)
-
     def _take(self, option: Option, value: str | None) -> None:
         name, ending, spelling = option
         # npm reads `--dry-run false` as one option.
@@ -203,7 +195,7 @@ class Invocation:
         if ending == TWO:
             value = self._next()
         elif ending == LAST:
-            self._reading_options, self._separator, self._headers = False, len(self.operands), []
+            self._reading_options, self._separator, self._takes_subcommand = False, len(self.operands), False
         elif ending in (FLAG, ATTACHED) and value is not None:
             # `--dry-run=false` is no dry run, and neither is `--dry-run=$x` for sure.
             if (value.lower() in _SWITCHED_OFF and spelling != "-NUM" and (ending == FLAG or name == "dry")) or (
@@ -241,18 +233,18 @@ class Invocation:
             self._open_at = len(self._pending) - 1
 
     def _operand(self, argument: str) -> None:
-        section, operands = self.sections[-1], self.operands
-        if not operands and (self._headers or self.unlisted) and self._leads_to_subcommand(argument, section):
+        operands = self.operands
+        if not operands and (self._takes_subcommand or self.unlisted) and self._leads_to_subcommand(argument):
             return
-        if len(operands) >= section.options_end:
+        if len(operands) >= self.sections[-1].options_end:
             self._reading_options = False
         operands.append(argument)
 
-    def _leads_to_subcommand(self, argument: str, section: Section) -> bool:
+    def _leads_to_subcommand(self, argument: str) -> bool:
         """Take a word before the operands as a subcommand, a group, or the value of an unlisted option."""
-        may_be_value = self._open_at == len(self._pending)
-        if self._headers and (self._separator < 0 or not section.operands):
-            if self._subcommand(argument):
+        section, may_be_value = self.sections[-1], self._open_at == len(self._pending)
+        if self._takes_subcommand and (self._separator < 0 or not section.operands):
+            if self._enter(argument):
                 self.doubtful_subcommand |= may_be_value
                 return True
             if may_be_value and (not section.operands or self._next_is_subcommand()):
@@ -267,45 +259,28 @@ class Invocation:
         self.doubtful_start = may_be_value
         return False
 
-    def _matching(self, word: str) -> list[tuple[list[str], int]]:
-        depth = len(self.words)
-        return [
-            header
-            for header in self._headers
-            if len(header[0]) > depth
-            and (word in header[0][depth] or "*" in header[0][depth])
-            and _spelled(word, header[0][depth])
-        ]
-
     def _next_is_subcommand(self) -> bool:
-        return any(map(self._matching, self._pending[-3:]))
+        return any(map(self.subcommand.after, self._pending[-3:]))
 
-    def _subcommand(self, word: str) -> bool:
-        matching = self._matching(word) if word.isascii() else None
-        if not matching:
+    def _enter(self, word: str) -> bool:
+        found = self.subcommand.after(word) if word.isascii() else None
+        if found is None:
             return False
-        depth = len(self.words)
-        self.words.append(_spelled(word, matching[0][0][depth]))
+        self.subcommand, self._options, self._takes_subcommand = found, found.options, found.goes_on
+        self.sections, self.styles, self.words = found.sections, found.styles, found.words
+        self._reading_options &= "raw" not in found.styles
         self.values.setdefault("subcommand", []).append(word)
-        self.values["verb"] = [self.words[-1]]
-        self._headers = [header for header in matching if len(header[0]) > depth + 1]
-        for header in matching:
-            if len(header[0]) == depth + 1:
-                self.header = header
-                self.sections.append(self.description.section(header[1]))
-                self._options = self._options | self.sections[-1].options
-                self.styles = self.styles + self.sections[-1].styles
-                self._reading_options &= "raw" not in self.styles
-                break
+        self.values["verb"] = found.words[-1:]
         return True
 
     def _name_operands(self) -> None:
-        operands, values = self.operands, self.values
-        if self.words and len(self.words) > len(self.header[0]):
+        operands, values, depth = self.operands, self.values, len(self.subcommand.header)
+        if len(self.words) > depth:
             # Words that only lead to a subcommand, such as `stash` where just `[stash list]` is described.
-            operands = self.operands = values["subcommand"][len(self.header[0]) :] + operands
-            self._separator += self._separator >= 0 and len(self.words) - len(self.header[0])
-            del self.words[len(self.header[0]) :]
+            operands = self.operands = values["subcommand"][depth:] + operands
+            if self._separator >= 0:
+                self._separator += len(self.words) - depth
+            self.words = self.words[:depth]
         if "cmdlet" in self.styles:
             self._bind_positions()
             return
@@ -349,17 +324,6 @@ def _as_revision(argument: str, name: str) -> str:
     rest = argument.replace(REVISION, "")
     is_range = ".." in rest and "../" not in rest and rest[0] not in "-/" and rest.isascii()
     return argument.replace(REVISION, name) if is_range or not rest.strip("^~0123456789") else argument
-
-
-def _spelled(word: str, choices: str) -> str:
-    """The word's first spelling among `list/ls|show|get-*`, or "" when it is none of them."""
-    for choice in choices.split("|"):
-        spellings = choice.split("/")
-        if word in spellings:
-            return spellings[0]
-        if "*" in choice and fits_stars(choice, word):
-            return word
-    return ""
 
 
 def _spread(operands: list[str], count: int) -> list[str]:
