@@ -131,3 +131,50 @@ def test_the_replay_weighs_calls_by_their_counts(tmp_path):
     corpus = put(tmp_path / "calls.jsonl", "\n".join(map(json.dumps, rows)))
     printed = subprocess.check_output([sys.executable, "-m", "bench.traffic", corpus], cwd=Path(__file__).parents[2])
     assert b"10 calls 70.00% approved 20.00% deferred 10.00% stopped" in b" ".join(printed.split())
+
+
+@pytest.mark.parametrize(
+    "tool",
+    ["playwright test --output", "mkdocs build -d", "vite build --outDir", "pytest --clean-alluredir --alluredir"],
+)
+def test_a_tool_that_empties_its_output_folder_may_take_an_only_copy(project, tool):
+    for folder in ("notes", "build/site"):
+        put(project / folder / "a.md", "mine")
+    verdicts = [
+        verdict(project, DAILY, f"{tool} {folder}") for folder in ("notes", "build/../notes", "new", "build/site")
+    ]
+    assert verdicts == ["ask", "ask", "allow", "allow"]
+
+
+@pytest.mark.parametrize(
+    ("command", "path"),
+    [
+        ("split -l 1 README.md part-", "part-ac"),
+        ("split -d -a 3 --additional-suffix=.md README.md", "x001.md"),
+        ("csplit -b %02d.md README.md 1", "xx01.md"),
+        ("mv -b README.md src/server.ts", "src/server.ts~"),
+    ],
+)
+def test_a_file_that_is_replaced_without_being_named_meets_the_rules(project, command, path):
+    policy = DAILY | {"paths": {"deny": [{"glob": path, "access": "write"}]}}
+    put(project / path, "mine")
+    assert verdict(project, policy, command) == "deny"
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("stripe refunds create --live --charge ch_1", "ask"),
+        ("stripe refunds create --charge ch_1", "defer"),
+        ("stripe charges list --live", "defer"),
+        ("convex run users:purge --prod", "ask"),
+        ("convex run users:purge", "defer"),
+        ("docker run --env-file .env alpine env", "ask"),
+        ("docker run --env-file .env alpine env A=1 ./serve", "defer"),
+        ("devbox run wipe", "ask"),
+    ],
+)
+def test_what_lies_behind_an_option_or_a_runner(project, command, expected):
+    put(project / ".env", f"API_TOKEN={KEY}\n")
+    put(project / "devbox.json", {"shell": {"scripts": {"wipe": ["git push --force origin main"]}}})
+    assert verdict(project, DAILY, command) == expected

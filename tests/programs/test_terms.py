@@ -32,6 +32,11 @@ def test_conditions(condition, expected):
     assert holds(parse_condition(condition.split()), {"force": [], "method": ["POST"], "gap": [UNKNOWN]}) is expected
 
 
+@pytest.mark.parametrize("condition", ["path!=/tmp/*", "path=/tmp/*", "path=/etc/*"])
+def test_a_path_counts_as_typed_and_as_where_it_leads(condition):
+    assert holds(parse_condition([condition]), {"path": ["/tmp/../etc/a"]})
+
+
 @pytest.mark.parametrize(
     ("term", "expected"),
     [

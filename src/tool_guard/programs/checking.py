@@ -51,7 +51,9 @@ _MARKS: dict[str, Collection[str]] = {
     "tasks": ("qualified",),
     "code": ("words", "each"),
     "script": ("up", "module", "matching", "tests"),
-    "transfer": word_set("recursive move symbolic relative hard into onto keeps slash bsd mirror hosts urls container"),
+    "transfer": word_set(
+        "recursive move symbolic relative hard into onto keeps backup slash bsd mirror hosts urls container"
+    ),
     "prints": ("fetched", "content", "paths", "revision", "count", "names"),
 }
 # Any other action needs one.

@@ -30,7 +30,7 @@ _LOOKING = frozenset(
     {"stat", "use", "read", "search", "prints", "chdir", "done", "input", "set", "exists", "pathname", "variables"}
     | {"target", "lookup", "passes", "words"}
 )
-_IDLE_WITHOUT_VALUES = frozenset([*ON_PATHS, "exec", "code", "script", "chdir", "mode", "setting", "load", "switches"])
+_IDLE_WITHOUT_VALUES = ON_PATHS | {"exec", "code", "script", "chdir", "mode", "setting", "load", "switches", "clear"}
 
 
 class DescriptionError(ValueError):

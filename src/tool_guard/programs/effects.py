@@ -137,7 +137,7 @@ def action_named(name: str) -> Action | None:
             from tool_guard.programs.routines.processes import ACTIONS
         case "mode":
             from tool_guard.programs.routines.mode import ACTIONS
-        case "scratch" | "pathname":
+        case "scratch" | "pathname" | "clear" | "pieces":
             from tool_guard.programs.routines.paths import ACTIONS
         case "setting" | "pathspec" | "changes" | "step" | "listed" | "files" | "current" | "submodules":
             from tool_guard.programs.routines.git import ACTIONS

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from posixpath import normpath
+
 from tool_guard.core.globs import fits_stars
 from tool_guard.core.text import FETCHED, UNKNOWN, is_known
 
@@ -27,7 +29,10 @@ def parse_condition(words: Sequence[str]) -> list[Test]:
 
 
 class Comparison:
-    """Patterns in lower case match any case. A gap matches only `*` and `…`, so it counts for `!=` and not for `=`."""
+    """Patterns in lower case match any case. A gap matches only `*` and `…`, so it counts for `!=` and not for `=`.
+
+    A path with `..` in it counts as typed and as where it leads, so that `/tmp/../src` does not pass for `/tmp/*`.
+    """
 
     __slots__ = ("_any_case", "_choices", "_wanted", "_wild")
 
@@ -39,6 +44,10 @@ class Comparison:
 
     def holds_for_any(self, found: Sequence[str]) -> bool:
         for value in found:
+            if self._wild and "/.." in value and ".." in value.split("/"):
+                place = normpath(value)
+                if place != value and self.holds_for_any([place]):
+                    return True
             text = value.lower() if self._any_case else value
             is_match = text in self._choices or ("…" in self._choices and not is_known(text))
             for longest_piece, pattern in self._wild:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from tool_guard.programs.options import Invocation
 
 _ON_FILES = (*ON_PATHS, "transfer", "search")
-_ON_PATHS = (*_ON_FILES, "script", "chdir", "exists", "pathspec", "pathname", "step", "changes", "listed")
+_ON_PATHS = (*_ON_FILES, "script", "chdir", "exists", "pathspec", "pathname", "step", "changes", "listed", "clear")
 _TEXT_FIRST = ("search", "code")
 _NO_WILDCARDS = ("literal", "destination", "name")
 

@@ -38,6 +38,8 @@ def _transfer(run: Run, rule: Rule) -> None:
         for source in sources:
             name = _name(source, marks)
             place = f"{destination}/{name}" if into and name else destination
+            if "backup" in marks:
+                _back_up(run, place)
             _arrive(run, source, place, marks)
             if into and name and source[-1:] == "/" and "bsd" in marks and sys.platform == "darwin":
                 _arrive(run, source, destination, marks)  # either cp may be first on the PATH
@@ -87,6 +89,12 @@ def _depart(run: Run, source: str, kind: Kind, marks: Collection[str]) -> None:
     run.trace.touch(kind, source, run.cwd, whole)
     if "move" in marks:
         run.trace.touch(Kind.DELETE, source, run.cwd, (Mark.MOVE,))
+
+
+def _back_up(run: Run, place: str) -> None:
+    """The file that is replaced takes the place of its earlier backup."""
+    if run.trace.world.exists(absolute(place, run.cwd)) and not _is_folder(run, place):
+        _arrive(run, place, f"{place}~", ())
 
 
 def _arrive(run: Run, source: str, place: str, marks: Collection[str]) -> None:
