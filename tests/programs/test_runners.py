@@ -13,7 +13,7 @@ RUNNERS = [
     *["nvm exec 22", "nyc", "op run --", "pdm run", "pipenv run", "pipx run", "pixi run", "pnpm", "pnpm exec"],
     *["pnpm -r exec", "poetry run", "pyenv exec", "python -m", "railway run", "ruby -S", "rustup run stable"],
     *["rye run", "tox exec --", "uv run", "uv run -m", "uvx", "yarn", "yarn exec", "yarn run", "yarn workspace a"],
-    *["yarn workspaces foreach -A run", "node_modules/.bin/", ".venv/bin/"],
+    *["yarn workspaces foreach -A run", "devbox run", "node_modules/.bin/", ".venv/bin/"],
 ]
 
 

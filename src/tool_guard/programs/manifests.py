@@ -12,7 +12,7 @@ from tool_guard.core.text import FETCHED, is_known
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterator, Sequence
     from typing import TypeAlias
 
     from tool_guard.core.trace import Trace
@@ -31,6 +31,12 @@ def folders_up(cwd: str, trace: Trace) -> Iterator[str]:
 
 def is_there(path: str, trace: Trace) -> bool:
     return not trace.remote and (trace.world.disk.exists(path) or trace.world.written(path, "/") is not None)
+
+
+def nearest(names: Sequence[str], cwd: str, trace: Trace) -> str:
+    """The path of the first of these that is in the folder or above it, or nothing."""
+    paths = (f"{folder}/{name}" for folder in folders_up(cwd, trace) for name in names)
+    return next((path for path in paths if is_there(path, trace)), "")
 
 
 def text_of(path: str, trace: Trace) -> str | None:

@@ -56,6 +56,13 @@ class Invocation:
         """What the rules call each option, by the spelling that it has in `given`."""
         return {first: name for section in self.sections for name, _, first in section.options.values()}
 
+    def given_as(self, *names: str) -> list[tuple[str, str, str | None]]:
+        """The options under these names, in the order given: each one's name, first spelling and value."""
+        if self.values.keys().isdisjoint(names):
+            return []
+        its = self.option_names()
+        return [(its[spelling], spelling, value) for spelling, value in self.given if its.get(spelling) in names]
+
     def _read(self) -> None:
         pending, is_windows = self._pending, self.sections[0].is_windows
         if "bundled" in self.styles and pending[-1].isalpha():
@@ -291,15 +298,13 @@ class Invocation:
             values["several"] = []
         for names, condition in self.sections[-1].operands:
             if not condition or holds(condition, values):
-                if len(operands) < len(names) and "--" not in names:
-                    operands = _spread(operands, len(names))
                 if "--" in names:
                     cut, at = names.index("--"), self._separator if self._separator >= 0 else len(operands)
-                    self.surplus = _deal(names[:cut], operands[:at], values) + _deal(
-                        names[cut + 1 :], operands[at:], values
-                    )
+                    before = _deal(names[:cut], operands[:at], values)
+                    self.surplus = before + _deal(names[cut + 1 :], operands[at:], values)
                 else:
-                    self.surplus = _deal(names, operands, values)
+                    filled = _spread(operands, len(names)) if len(operands) < len(names) else operands
+                    self.surplus = _deal(names, filled, values)
                 return
         self.surplus = operands
 

@@ -9,7 +9,7 @@ from tool_guard.core.effects import Kind
 from tool_guard.core.globs import fits_stars
 from tool_guard.core.text import is_known
 from tool_guard.core.wildcards import fits_path
-from tool_guard.programs.manifests import folders_up, is_there, read, strings, table, text_of
+from tool_guard.programs.manifests import folders_up, is_there, nearest, read, strings, table, text_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -82,7 +82,7 @@ class Packages:
 
     def nearest(self, cwd: str) -> str:
         """The folder of the package in force, or else the working folder."""
-        return next(filter(self._manifest_name, folders_up(cwd, self.trace)), cwd)
+        return nearest(_MANIFESTS, cwd, self.trace).rpartition("/")[0] or cwd
 
     def workspace(self, cwd: str, for_pnpm: bool) -> Workspace:
         declares = self._has_pnpm_file if for_pnpm else self._globs

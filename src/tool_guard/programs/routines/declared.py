@@ -1,9 +1,9 @@
-"""The commands that a project names in its manifest, for PDM, Hatch, Pipenv, Pixi, Rye, Composer or Deno to run."""
+"""The commands that a project names in its manifest, for PDM, Hatch, Composer, Deno or their kin to run."""
 
 from __future__ import annotations
 
 from tool_guard.core.trace import IN_PROJECT_CODE, Command
-from tool_guard.programs.manifests import folders_up, is_there, read, strings, table
+from tool_guard.programs.manifests import nearest, read, strings, table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,11 +19,12 @@ def _run_declared(run: Run, rule: Rule) -> None:
     """`declared file keys words`: follows the entry that the first word names, and raises `declared`."""
     (file, keys), words = run.terms(rule, 0, 2), run.terms(rule, 2)
     trace = run.trace
-    folder = next((folder for folder in folders_up(run.cwd, trace) if is_there(f"{folder}/{file}", trace)), "")
-    if not folder or not words:
+    path = nearest([file], run.cwd, trace)
+    if not path or not words:
         return
+    folder = path.removesuffix(f"/{file}")
     entries: dict[str, list[str]] = {}
-    for name, entry in _entries(read(f"{folder}/{file}", trace), keys):
+    for name, entry in _entries(read(path, trace), keys):
         entries.setdefault(name, []).extend(_commands(entry))
     name = words[0] if words[0] in entries else words[0].partition(":")[2]  # Hatch's `environment:script`
     if name not in entries:

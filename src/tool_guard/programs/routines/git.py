@@ -6,7 +6,7 @@ from tool_guard.core.disk import absolute
 from tool_guard.core.effects import GitStep, Kind, Mark, Step
 from tool_guard.core.globs import fits_stars
 from tool_guard.core.search import Search
-from tool_guard.core.text import BELOW, UNKNOWN, Origin, first_of, gap_from, is_known, without_origins
+from tool_guard.core.text import BELOW, UNKNOWN, Origin, first_of, gap_from, is_known, without_origins, word_set
 from tool_guard.core.trace import Command
 
 TYPE_CHECKING = False
@@ -18,18 +18,22 @@ if TYPE_CHECKING:
 
 _SUBMODULE_PATHS = ("config", "-z", "--no-includes", "--file=.gitmodules", "--get-regexp", r"^submodule\..*\.path$")
 # From git-config(1). A key in neither list is unknown.
-_COMMANDS = """core.pager pager.* core.editor sequence.editor core.sshcommand core.askpass core.fsmonitor core.gitproxy
+_COMMANDS = word_set("""
+    core.pager pager.* core.editor sequence.editor core.sshcommand core.askpass core.fsmonitor core.gitproxy
     diff.external diff.*.command diff.*.textconv filter.* merge.*.driver *tool.*.cmd credential*.helper gpg*.program
-    interactive.difffilter remote.*.uploadpack remote.*.receivepack uploadpack.packobjectshook""".split()  # noqa: SIM905
-_HARMLESS = """color.* advice.* user.* author.* committer.* column.* i18n.* core.quotepath core.abbrev core.autocrlf
+    interactive.difffilter remote.*.uploadpack remote.*.receivepack uploadpack.packobjectshook
+""")
+_HARMLESS = word_set("""
+    color.* advice.* user.* author.* committer.* column.* i18n.* core.quotepath core.abbrev core.autocrlf
     core.eol core.safecrlf core.filemode core.ignorecase core.whitespace core.longpaths diff.noprefix diff.renames
     diff.renamelimit diff.algorithm diff.context diff.mnemonicprefix diff.colormoved log.date log.decorate log.follow
     format.pretty grep.* status.* blame.date init.defaultbranch commit.gpgsign tag.gpgsign push.default pull.rebase
     pull.ff push.autosetupremote rebase.autosquash rebase.autostash merge.conflictstyle merge.ff rerere.enabled
-    gc.auto safe.directory protocol.version http.postbuffer versionsort.* tag.sort branch.sort""".split()  # noqa: SIM905
+    gc.auto safe.directory protocol.version http.postbuffer versionsort.* tag.sort branch.sort
+""")
 STEP_FLAGS = ("all", "untracked", "ignored", "partial", "hard", "new", "kept", "amend", "over", "holds")
 _TRACKED: tuple[str, ...] = ("ls-files", "-z", "--full-name")
-ELSEWHERE = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_NAMESPACE")
+_ELSEWHERE = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_NAMESPACE")
 _PICKING = frozenset(["-z", "-l", "-i", "-w", "-I", "-E", "-F", "-P"])
 _ONLY_NAMES = ("--name-only", "-z", "--no-renames", "--no-ext-diff", "--no-textconv")
 # A subcommand that shows a patch -> the one that names the files in it.
@@ -40,6 +44,11 @@ _NAMING = {
     "show": ("show", "--format=", "--root"),
     "stash show": ("show", "--format=", "-m"),
 }
+
+
+def works_here(env: Mapping[str, str]) -> bool:
+    """Whether no variable sends git to another repository or index."""
+    return env.keys().isdisjoint(_ELSEWHERE)
 
 
 def _setting(run: Run, rule: Rule) -> None:
@@ -78,8 +87,7 @@ def _changes(run: Run, rule: Rule) -> None:
     """`changes paths`: shows a patch. git can name its files, given the `revisions` and the options named `picks`."""
     values, paths = run.values, run.terms(rule)
     command, revisions = " ".join(run.invocation.words), values.get("revisions", [])
-    names = run.invocation.option_names()
-    picks = [_spelled(*option) for option in run.invocation.given if names.get(option[0]) == "picks"]
+    picks = [_as_argument(spelling, value) for _, spelling, value in run.invocation.given_as("picks")]
     is_foreseen = "reshuffled" not in values and all(map(is_known, run.command.argv))
     # An earlier part of the call may move a revision, and `:/text` or `@{12:00}` is no path in one.
     is_foreseen &= not any(each[:2] == ":/" or ("{" in each and ":" in each) for each in revisions)
@@ -100,10 +108,10 @@ def _changes(run: Run, rule: Rule) -> None:
 def _step(run: Run, rule: Rule) -> None:
     """`step:NAME,flags revisions paths` holds for the `repo` and `destroy` rules after it."""
     (name, *flags), folder = run.marks(rule), without_origins(run.cwd)
-    revisions, paths = ([*map(without_origins, run.terms(rule, *span))] for span in ((0, 1), (1,)))
+    revisions, paths = [*map(without_origins, run.terms(rule, 0, 1))], [*map(without_origins, run.terms(rule, 1))]
     if name == Step.SWITCH:  # the second term is where a new branch starts
         revisions, paths = revisions + paths, []
-    if any(variable in run.command.env for variable in ELSEWHERE) or "tree" in run.values:
+    if not works_here(run.command.env) or "tree" in run.values:
         folder = UNKNOWN
     run.step = lambda phrase: GitStep(without_origins(phrase), Step(name), flags, folder, revisions, paths)
 
@@ -117,7 +125,7 @@ def _listed(run: Run, rule: Rule) -> None:
     elif options and "ignored" not in marks:
         options += ["--exclude-standard"]
     options += [f"--exclude={pattern}" for pattern in run.values.get("excluded", ())]
-    if all(map(is_known, (*specs, *options))) and not any(variable in run.command.env for variable in ELSEWHERE):
+    if all(map(is_known, (*specs, *options))) and works_here(run.command.env):
         folder = run.trace.world.resolve(run.cwd) if is_known(run.cwd) else ""
         run.search = Search(git_lists=(("-C", folder, *_TRACKED, *options, "--", *specs),)) if folder else None
 
@@ -127,7 +135,7 @@ def _files(run: Run, rule: Rule) -> None:
     invocation, patterns = run.invocation, [f"-e{pattern}" for pattern in run.terms(rule, 0, 1)]
     options = [spelling for spelling, _ in invocation.given if spelling not in ("-e", "-C")]
     words = [run.cwd, *invocation.words, "-z", *options, *patterns, "--", *run.terms(rule, 1)]
-    if all(map(is_known, words)) and _PICKING.issuperset(options) and run.command.env.keys().isdisjoint(ELSEWHERE):
+    if all(map(is_known, words)) and _PICKING.issuperset(options) and works_here(run.command.env):
         run.output = gap_from(Origin.GIT_FILES, "\0".join(words))
 
 
@@ -137,7 +145,7 @@ def _current(run: Run, rule: Rule) -> None:
     trace.budget.spend(len(trace.effects) // 8)
     steps = [effect.on for effect in trace.effects if effect.kind in (Kind.REPO, Kind.DESTROY, Kind.UNKNOWN)]
     is_kept = all(isinstance(each, GitStep) and each.step in (Step.STAGE, Step.COMMIT) for each in steps)
-    if is_kept and is_known(run.cwd) and not trace.remote and run.command.env.keys().isdisjoint(ELSEWHERE):
+    if is_kept and is_known(run.cwd) and not trace.remote and works_here(run.command.env):
         run.output = gap_from(Origin.BRANCH, run.cwd)
 
 
@@ -145,7 +153,7 @@ def _submodules(run: Run, rule: Rule) -> None:
     """`submodules`: later `code` rules take place in each that is checked out, at any depth."""
     world = run.trace.world
     outer = world.repository(world.resolve(run.cwd)) if is_known(run.cwd) else None
-    is_sure = outer is not None and run.command.env.keys().isdisjoint(ELSEWHERE)
+    is_sure = outer is not None and works_here(run.command.env)
     tops = [outer.top] if outer and is_sure else []
     for top in tops:
         repository = world.repository(top) if world.disk.exists(f"{top}/.gitmodules") else None
@@ -158,7 +166,7 @@ def _submodules(run: Run, rule: Rule) -> None:
     run.values["members"] = (tops[1:] or [f"{run.cwd}/submodule"]) if is_sure else [UNKNOWN]
 
 
-def _spelled(option: str, value: str | None) -> str:
+def _as_argument(option: str, value: str | None) -> str:
     return f"-{value}" if option == "-NUM" else option if value is None else option + "=" * (option[1] == "-") + value
 
 

@@ -67,30 +67,27 @@ def reach(kind: Kind, address: str, trace: Trace, request: str = "", safer: str 
 
 def _reach(run: Run, rule: Rule) -> None:
     """`fetch addresses` and `send addresses`. A quoted phrase names a service that the program picks itself."""
-    kind = KINDS[rule.action]
-    on_file = Kind.READ if kind is Kind.FETCH else Kind.WRITE
     run.fetched = True
-    reached = False
-    for term in rule.terms:
-        for word in term:
-            if word[0] == '"' and "://" not in word:
-                name = without_origins(phrase([word], run.values))
-                is_host = name.islower() and "." in name
-                run.trace.add(kind, name if is_host else Target(name), marks_among(run.marks(rule)), rule.safer)
-                reached = True
-                break
-            addresses = evaluate([word], run.values)
-            for address in addresses:
-                path = file_in(address)
-                if path is None:
-                    reach(kind, address, run.trace, " ".join(run.command.argv), rule.safer, "web" in run.marks(rule))
-                else:
-                    run.trace.touch(on_file, path, run.cwd)
-            if addresses:
-                reached = True
-                break
-    if not reached:
-        run.trace.add(kind, UNKNOWN, (), rule.safer)
+    reached = [any(_reach_all(run, rule, word) for word in term) for term in rule.terms]
+    if not any(reached):
+        run.trace.add(KINDS[rule.action], UNKNOWN, (), rule.safer)
+
+
+def _reach_all(run: Run, rule: Rule, word: str) -> bool:
+    """Whether this alternative of a term names anything."""
+    kind, marks = KINDS[rule.action], run.marks(rule)
+    if word[0] == '"' and "://" not in word:
+        name = without_origins(phrase([word], run.values))
+        is_host = name.islower() and "." in name
+        run.trace.add(kind, name if is_host else Target(name), marks_among(marks), rule.safer)
+        return True
+    addresses = evaluate([word], run.values)
+    for address in addresses:
+        if (path := file_in(address)) is None:
+            reach(kind, address, run.trace, " ".join(run.command.argv), rule.safer, "web" in marks)
+        else:
+            run.trace.touch(Kind.READ if kind is Kind.FETCH else Kind.WRITE, path, run.cwd)
+    return bool(addresses)
 
 
 def _form(run: Run, rule: Rule) -> None:

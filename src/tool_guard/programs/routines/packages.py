@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
     from tool_guard.programs.description import Rule
-    from tool_guard.programs.manifests import Table
     from tool_guard.programs.run import Action, Run
 
 MOST_SCRIPTS = 1500
@@ -95,7 +94,7 @@ def _names(pattern: str, scripts: Collection[str]) -> list[str]:
     return [name for name in scripts if fits_stars(pattern, name)] if "*" in pattern else [pattern]
 
 
-def _run_members(run: Run, rule: Rule) -> None:
+def _pick_members(run: Run, rule: Rule) -> None:
     """`members filters`: later `scripts`, `exec` and `code` rules take place in each package that the filters pick."""
     marks, filters = run.marks(rule), run.terms(rule)
     workspace = _Job.of(run).packages.workspace(run.cwd, "pnpm" in marks)
@@ -186,7 +185,7 @@ def _task_names(word: str, is_qualified: bool) -> list[str]:
 def _task_settings(folder: str, packages: Packages) -> Iterator[tuple[str, object]]:
     yield from table(packages.manifest(folder), "nx.targets").items()
     for name, keys in _TASK_FILES.items():
-        content: Table = read(f"{folder}/{name}", packages.trace)
+        content = read(f"{folder}/{name}", packages.trace)
         for key in keys:
             yield from table(content, key).items()
 
@@ -199,4 +198,4 @@ def _prerequisites(settings: object, is_qualified: bool) -> Iterator[str]:
                 yield from _task_names(word.removeprefix("^"), is_qualified)
 
 
-ACTIONS: Mapping[str, Action] = {"members": _run_members, "scripts": _run_scripts, "tasks": _run_tasks}
+ACTIONS: Mapping[str, Action] = {"members": _pick_members, "scripts": _run_scripts, "tasks": _run_tasks}

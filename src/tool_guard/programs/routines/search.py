@@ -18,8 +18,7 @@ if TYPE_CHECKING:
 def _search(run: Run, rule: Rule) -> None:
     """`search patterns paths`, shaped by the options that docs/programs.md names."""
     values = run.values
-    patterns = run.terms(rule, 0, 1)
-    marks = run.marks(rule)
+    patterns, paths, marks = run.terms(rule, 0, 1), run.terms(rule, 1), run.marks(rule)
     shows_any = not patterns or "any_line" in values or not all(map(is_known, patterns))
     search = Search(
         None if shows_any else patterns,
@@ -30,7 +29,7 @@ def _search(run: Run, rule: Rule) -> None:
         git_lists=(("ls-files", "-z", "--full-name"),) if "tracked" in marks else (),
     )
     if "visible" in marks:
-        is_anchored = is_known(run.cwd) and not any(".." in path for path in run.terms(rule, 1))
+        is_anchored = is_known(run.cwd) and not any(".." in path for path in paths)
         globs = [*values.get("include", ()), *values.get("include_last", ())]
         search.with_globs(globs, run.trace.world.resolve(run.cwd) if globs and is_anchored else "")
     elif not values.keys().isdisjoint(("include", "exclude", "exclude_folders")):
@@ -41,7 +40,7 @@ def _search(run: Run, rule: Rule) -> None:
     kept = [Mark.SEARCH]
     if "recursive" in marks:
         kept += [Mark.RECURSIVE, Mark.FOLLOW] if "follow" in values else [Mark.RECURSIVE]
-    for path in run.terms(rule, 1):
+    for path in paths:
         if path and path not in STANDARD_INPUT:
             run.take_in(path, kind)
             run.trace.touch(kind, path, run.cwd, kept, search)
@@ -49,9 +48,7 @@ def _search(run: Run, rule: Rule) -> None:
 
 def _narrow_as_grep(search: Search, run: Run) -> None:
     """The last option that fits a file decides. Where none fits, the file is taken unless the first one includes."""
-    names = run.invocation.option_names()
-    given = [(names.get(spelling), glob or "") for spelling, glob in run.invocation.given]
-    filters = [(name, glob) for name, glob in given if name in ("include", "exclude", "exclude_from")]
+    filters = [(name, glob or "") for name, _, glob in run.invocation.given_as("include", "exclude", "exclude_from")]
     later = [glob for name, glob in filters if name == "include"]
     search.include = () if filters and filters[0][0] != "include" else run.values.get("include", ())
     exclude = [Exclusion(glob.rstrip("/"), False, True) for glob in run.values.get("exclude_folders", ())]

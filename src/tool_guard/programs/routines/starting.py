@@ -8,7 +8,7 @@ from tool_guard.core.limits import MAX_SCRIPT, too_large
 from tool_guard.core.text import BUILT, FETCHED, UNKNOWN, file_behind, is_all_gap, is_known
 from tool_guard.core.trace import IN_PROJECT_CODE, STANDARD_INPUT, WINDOWS_SHELLS, Command
 from tool_guard.programs.catalog import find
-from tool_guard.programs.manifests import folders_up, is_own_program, is_there
+from tool_guard.programs.manifests import is_own_program, is_there, nearest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -90,7 +90,7 @@ def _script(run: Run, rule: Rule) -> None:
     may_be_value = run.invocation.doubtful_start and arguments and paths == run.values.get("first")
     if may_be_value and not is_there(absolute(paths[0], run.cwd), run.trace):
         run.trace.add(Kind.UNKNOWN, f"{run.command.argv[0]} with an option that may take {paths[0][:60]} as its value")
-    for path in [_nearest(run, paths)] if "up" in rule.marks and paths else paths:
+    for path in [nearest(paths, run.cwd, run.trace) or paths[0]] if "up" in rule.marks and paths else paths:
         if path in STANDARD_INPUT:
             _run_input(run, language, [path, *arguments])
             continue
@@ -118,11 +118,6 @@ def _found_scripts(run: Run, rule: Rule) -> None:
     for path in dict.fromkeys(paths):
         command.argv = [path, *run.terms(rule, 1)]
         read_script(language, path, command, trace, is_test)
-
-
-def _nearest(run: Run, names: Sequence[str]) -> str:
-    paths = (f"{folder}/{name}" for folder in folders_up(run.cwd, run.trace) for name in names)
-    return next((path for path in paths if is_there(path, run.trace)), names[0])
 
 
 def _run_input(run: Run, language: str, argv: Sequence[str]) -> None:

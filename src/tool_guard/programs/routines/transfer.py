@@ -83,10 +83,9 @@ def _upload(run: Run, sources: list[str], destination: str, marks: Collection[st
 
 
 def _depart(run: Run, source: str, kind: Kind, marks: Collection[str]) -> None:
-    whole = (Mark.RECURSIVE,) if "recursive" in marks or "move" in marks else ()
-    if whole and not (run.trace.remote or _is_folder(run, source)) and is_known(source):
-        whole = ()
-    run.trace.touch(kind, source, run.cwd, whole)
+    takes_folders = "recursive" in marks or "move" in marks
+    is_tree = takes_folders and (run.trace.remote or not is_known(source) or _is_folder(run, source))
+    run.trace.touch(kind, source, run.cwd, (Mark.RECURSIVE,) if is_tree else ())
     if "move" in marks:
         run.trace.touch(Kind.DELETE, source, run.cwd, (Mark.MOVE,))
 

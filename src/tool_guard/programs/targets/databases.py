@@ -26,6 +26,8 @@ _OWN_MODES = ("dev", "development", "test", "testing", "local", "settings", "def
 
 def of_project(settings: Settings) -> list[Found]:
     present = settings.among(_VARIABLES)
+    if not present:
+        return []
     found = [each for name in _ADDRESSES if name in present for each in settings.variable(name, True)]
     for host_variable, name_variable in [pair for pair in _HOSTS_AND_NAMES if not present.isdisjoint(pair)]:
         hosts, names = settings.variable(host_variable, True), settings.variable(name_variable, True)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tool_guard.core.globs import fits_stars
 from tool_guard.core.text import UNKNOWN, is_known
-from tool_guard.programs.routines.git import ELSEWHERE
+from tool_guard.programs.routines.git import works_here
 from tool_guard.programs.targets.settings import Found
 
 TYPE_CHECKING = False
@@ -24,7 +24,7 @@ class Clone:
     def __init__(self, settings: Settings) -> None:
         self.settings, self.values = settings, settings.values
         world, cwd = settings.world, settings.cwd
-        is_here = is_known(cwd) and world.disk.is_folder(cwd) and settings.env.keys().isdisjoint(ELSEWHERE)
+        is_here = is_known(cwd) and world.disk.is_folder(cwd) and works_here(settings.env)
         self._repository = world.repository(world.resolve(cwd)) if is_here and "elsewhere" not in self.values else None
         self._listed: tuple[list[str], set[str], str] | None = None
         self._config: dict[str, list[str]] | None = None
