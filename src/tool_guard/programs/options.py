@@ -41,7 +41,7 @@ class Invocation:
         self.surplus: Sequence[str] = ()
         self.unsure = False
         self.doubtful_start = False  # the first operand may be the value of an unlisted option
-        self.doubtful_subcommand = False  # and so may a subcommand
+        self.doubtful_subcommand = False  # and so may a subcommand, or such an option may have effects in it
         self._separator = self._open_at = -1
         self._options = top.options
         self._takes_subcommand = top.goes_on
@@ -273,6 +273,9 @@ class Invocation:
         found = self.subcommand.after(word) if word.isascii() else None
         if found is None:
             return False
+        if self.unlisted:  # one of them may be the subcommand's own, given early, which its rules would not see
+            early = [found.options.get(spelling) for spelling, _ in self.given if spelling not in self._options]
+            self.doubtful_subcommand |= any(option[0] for option in early if option)
         self.subcommand, self._options, self._takes_subcommand = found, found.options, found.goes_on
         self.sections, self.styles, self.words = found.sections, found.styles, found.words
         self._reading_options &= "raw" not in found.styles
