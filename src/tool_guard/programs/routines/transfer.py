@@ -38,6 +38,8 @@ def _transfer(run: Run, rule: Rule) -> None:
         for source in sources:
             name = _name(source, marks)
             place = f"{destination}/{name}" if into and name else destination
+            if "backup" in marks:
+                _back_up(run, place)
             _arrive(run, source, place, marks)
             if into and name and source[-1:] == "/" and "bsd" in marks and sys.platform == "darwin":
                 _arrive(run, source, destination, marks)  # either cp may be first on the PATH
@@ -81,12 +83,17 @@ def _upload(run: Run, sources: list[str], destination: str, marks: Collection[st
 
 
 def _depart(run: Run, source: str, kind: Kind, marks: Collection[str]) -> None:
-    whole = (Mark.RECURSIVE,) if "recursive" in marks or "move" in marks else ()
-    if whole and not (run.trace.remote or _is_folder(run, source)) and is_known(source):
-        whole = ()
-    run.trace.touch(kind, source, run.cwd, whole)
+    takes_folders = "recursive" in marks or "move" in marks
+    is_tree = takes_folders and (run.trace.remote or not is_known(source) or _is_folder(run, source))
+    run.trace.touch(kind, source, run.cwd, (Mark.RECURSIVE,) if is_tree else ())
     if "move" in marks:
         run.trace.touch(Kind.DELETE, source, run.cwd, (Mark.MOVE,))
+
+
+def _back_up(run: Run, place: str) -> None:
+    """The file that is replaced takes the place of its earlier backup."""
+    if run.trace.world.exists(absolute(place, run.cwd)) and not _is_folder(run, place):
+        _arrive(run, place, f"{place}~", ())
 
 
 def _arrive(run: Run, source: str, place: str, marks: Collection[str]) -> None:
