@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from typing import Literal
 
 _SPECIAL = frozenset("\\.[]()*+?{}|^$\n")
+TRACKED: tuple[str, ...] = ("ls-files", "-z", "--full-name")  # for `git_lists`
 MOST_GLOBS = 200  # later ones exclude nothing
 
 

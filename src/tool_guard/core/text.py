@@ -54,6 +54,11 @@ def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
+def unix_text(text: str) -> str:
+    """A file's text without the byte order mark and the line ends of a Windows editor."""
+    return text.removeprefix("\ufeff").replace("\r\n", "\n")
+
+
 def first_of(text: str, signs: str) -> int:
     """The place of the first of these characters, or the length of the text."""
     return min([at for at in map(text.find, signs) if at >= 0], default=len(text))

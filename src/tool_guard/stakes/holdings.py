@@ -31,6 +31,7 @@ class Holdings:
         self.history = history
         self.survives = survives
         self.trees = Trees(world)
+        self.sizes: dict[str, int] = {}  # of the files that were looked at
         self._brought: set[str] | None = None
         self._own_commits: dict[str, bool] = {}
         self._compared = 0
@@ -40,6 +41,7 @@ class Holdings:
         left = {}
         for path in paths:
             status = world.disk.status(path)
+            self.sizes[path] = status.st_size if status else 0
             if status and status.st_size and (S_ISREG(status.st_mode) or S_ISLNK(status.st_mode)):
                 left[path] = status
         origins = {path: self.history.origins(world.disk, path, status) for path, status in left.items()}

@@ -135,8 +135,11 @@ class Reckoning:
         return self.room is not None or loss.manner is not Manner.EDIT
 
     def size(self, path: str) -> int:
-        status = self.world.disk.status(path)
-        return status.st_size if status else 0
+        sizes = self._holdings.sizes if self._holdings else {}
+        if path not in sizes:
+            status = self.world.disk.status(path)
+            sizes[path] = status.st_size if status else 0
+        return sizes[path]
 
     def is_at_stake(self, loss: Loss) -> bool:
         """Whether it takes an only copy in bulk or through git, or one that cannot be saved."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from tool_guard.core.disk import absolute, ancestors, is_within
 from tool_guard.core.effects import FileEffect, GitStep, Kind, Step
 from tool_guard.core.project import git_folders
-from tool_guard.core.search import Search
+from tool_guard.core.search import TRACKED, Search
 from tool_guard.core.text import is_known
 from tool_guard.stakes.loss import MOST_COMMITS, Loss, Manner, References
 
@@ -294,7 +294,7 @@ class Course:
         found = set(self._watched(specs, folder))
         if "untracked" in step.flags or "ignored" in step.flags:
             options = ["--others"] if "ignored" in step.flags else ["--others", "--exclude-standard"]
-            names = repository.ask("ls-files", "-z", "--full-name", *options, "--", *specs, folder=folder) or []
+            names = repository.ask(*TRACKED, *options, "--", *specs, folder=folder) or []
             found |= {f"{repository.top}/{name}" for name in names}
         # Of a repository inside this one, git keeps only which commit it is at.
         return {path for path in found if not self.world.disk.exists(f"{path}/.git")}

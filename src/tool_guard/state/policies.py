@@ -6,7 +6,7 @@ from tool_guard.core.disk import Disk, folders_above, is_within
 from tool_guard.core.effects import Kind
 from tool_guard.core.project import DEPENDENCY_FOLDERS, main_work_tree, project_top, work_tree, worktrees
 from tool_guard.core.system import WINDOWS, one_form, os
-from tool_guard.core.text import is_known
+from tool_guard.core.text import is_known, unix_text
 from tool_guard.policy.case import reaches_inside
 from tool_guard.policy.layer import Layer, Policy, PolicyError
 from tool_guard.policy.loading.load import load_policy, parse_policy, policy_text, read_file
@@ -216,7 +216,7 @@ def read_programs(policy_path: str) -> dict[str, str]:
     if len(names) > MAX_PROGRAMS:
         raise PolicyError(folder, "", f"there are more descriptions than the limit of {MAX_PROGRAMS}", "Remove some.")
     texts = {name[:-4]: read_file(f"{folder}/{name}").decode(errors="replace") for name in names}
-    return {name: text.removeprefix("\ufeff").replace("\r\n", "\n") for name, text in texts.items()}
+    return {name: unix_text(text) for name, text in texts.items()}
 
 
 def check_programs(policy_path: str, programs: dict[str, str]) -> None:

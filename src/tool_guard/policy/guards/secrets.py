@@ -5,7 +5,7 @@ from __future__ import annotations
 from tool_guard.core.disk import fold, is_within
 from tool_guard.core.effects import FileEffect, GitStep, Kind, Mark, Part, Place, Step
 from tool_guard.core.project import DEPENDENCY_FOLDERS
-from tool_guard.core.search import Search
+from tool_guard.core.search import TRACKED, Search
 from tool_guard.core.text import file_behind, is_known
 from tool_guard.policy.guards import Row
 from tool_guard.secrets.files import (
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from tool_guard.policy.case import Case
 
 MAX_FOUND = 20
-UNTRACKED = ("ls-files", "-z", "--full-name", "--others")
+UNTRACKED = (*TRACKED, "--others")
 _WORTH_ASKING_GIT = 40  # files, which take about as long to look into as git does to start
 # Tools fill these with what they make from the project's files, by the gigabyte.
 _CACHES = frozenset(["__pycache__", ".git", ".hg", "target", ".next", ".nuxt", ".turbo", ".gradle", ".mypy_cache"])
@@ -146,6 +146,8 @@ def _suspects(world: World, effect: FileEffect) -> Iterator[tuple[str, str]]:
     for folder, names in world.walker.folders(top, search, follow):
         if not names:
             continue
+        if opens_links and not world.walker.spend(0, top):  # each name costs a look
+            return
         inner = folder[len(top) :].split("/")
         # The keys that come with a package are published.
         is_telling = has_secret_name if DEPENDENCY_FOLDERS.isdisjoint(inner) else is_env_file

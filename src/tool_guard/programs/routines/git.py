@@ -5,7 +5,7 @@ from __future__ import annotations
 from tool_guard.core.disk import absolute
 from tool_guard.core.effects import GitStep, Kind, Mark, Step
 from tool_guard.core.globs import fits_stars
-from tool_guard.core.search import Search
+from tool_guard.core.search import TRACKED, Search
 from tool_guard.core.text import BELOW, UNKNOWN, Origin, first_of, gap_from, is_known, without_origins, word_set
 from tool_guard.core.trace import Command
 
@@ -32,7 +32,6 @@ _HARMLESS = word_set("""
     gc.auto safe.directory protocol.version http.postbuffer versionsort.* tag.sort branch.sort
 """)
 STEP_FLAGS = ("all", "untracked", "ignored", "partial", "hard", "new", "kept", "amend", "over", "holds")
-_TRACKED: tuple[str, ...] = ("ls-files", "-z", "--full-name")
 _ELSEWHERE = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_NAMESPACE")
 _PICKING = frozenset(["-z", "-l", "-i", "-w", "-I", "-E", "-F", "-P"])
 _ONLY_NAMES = ("--name-only", "-z", "--no-renames", "--no-ext-diff", "--no-textconv")
@@ -93,15 +92,15 @@ def _changes(run: Run, rule: Rule) -> None:
     is_foreseen &= not any(each[:2] == ":/" or ("{" in each and ":" in each) for each in revisions)
     revisions = [each for each in revisions if ":" not in each and each not in paths]
     is_foreseen &= not (set(revisions) - {"HEAD"} and run.trace.count((Kind.REPO, Kind.FETCH)))
-    lists = [_TRACKED]
+    lists = [TRACKED]
     if command in _NAMING and is_foreseen:
         if command == "stash show":
             revisions = [f"stash@{{{each}}}" if each.isdecimal() else each for each in revisions] or ["stash"]
         lists = [(*_NAMING[command], *_ONLY_NAMES, *picks, *revisions, "--", *paths)]
     elif all(map(is_known, paths)):
-        lists = [(*_TRACKED, "--", *(paths or [":/"]))]
+        lists = [(*TRACKED, "--", *(paths or [":/"]))]
     if run.trace.count((Kind.REPO,)):  # as after `git add`, which has not happened yet
-        lists += [("diff", *_ONLY_NAMES, "HEAD"), (*_TRACKED, "--others", "--exclude-standard", "--", ":/")]
+        lists += [("diff", *_ONLY_NAMES, "HEAD"), (*TRACKED, "--others", "--exclude-standard", "--", ":/")]
     run.trace.touch(Kind.READ, ".", run.cwd, (Mark.HISTORY, Mark.RECURSIVE), Search(git_lists=tuple(lists)))
 
 
@@ -127,7 +126,7 @@ def _listed(run: Run, rule: Rule) -> None:
     options += [f"--exclude={pattern}" for pattern in run.values.get("excluded", ())]
     if all(map(is_known, (*specs, *options))) and works_here(run.command.env):
         folder = run.trace.world.resolve(run.cwd) if is_known(run.cwd) else ""
-        run.search = Search(git_lists=(("-C", folder, *_TRACKED, *options, "--", *specs),)) if folder else None
+        run.search = Search(git_lists=(("-C", folder, *TRACKED, *options, "--", *specs),)) if folder else None
 
 
 def _files(run: Run, rule: Rule) -> None:

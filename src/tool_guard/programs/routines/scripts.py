@@ -11,7 +11,7 @@ from tool_guard.core.disk import absolute, is_within
 from tool_guard.core.effects import LOOKS, ON_HOSTS, FileEffect, GitStep, Kind, Mark, is_loopback
 from tool_guard.core.limits import MAX_SCRIPT, Budget, LimitError, too_large
 from tool_guard.core.project import DEPENDENCY_FOLDERS
-from tool_guard.core.text import BELOW, FETCHED, UNKNOWN, first_of, is_all_gap, is_known, without_origins
+from tool_guard.core.text import BELOW, FETCHED, UNKNOWN, first_of, is_all_gap, is_known, unix_text, without_origins
 from tool_guard.core.trace import IN_PROJECT_CODE
 
 TYPE_CHECKING = False
@@ -91,7 +91,7 @@ class Script:
         elif reading.files > MOST_FILES or reading.size > MOST_TEXT:
             self.give_up(f"more than {MOST_FILES} scripts and modules, or {MOST_TEXT >> 20} MB of them")
         else:
-            self.text = text.removeprefix("\ufeff").replace("\r\n", "\n")
+            self.text = unix_text(text)
             self.has_mocks = self.is_test and any(word in text for word in _MOCKS)
         return bool(self.text)
 

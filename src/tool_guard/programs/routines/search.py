@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tool_guard.core.effects import Kind, Mark
-from tool_guard.core.search import MOST_GLOBS, Exclusion, Search
+from tool_guard.core.search import MOST_GLOBS, TRACKED, Exclusion, Search
 from tool_guard.core.text import is_known
 from tool_guard.core.trace import STANDARD_INPUT
 
@@ -26,7 +26,7 @@ def _search(run: Run, rule: Rule) -> None:
         "ignore_case" in values,
         skips_hidden="visible" in marks and "hidden" not in values,
         skips_ignored="all" if "visible" in marks and "ignored" not in values else "",
-        git_lists=(("ls-files", "-z", "--full-name"),) if "tracked" in marks else (),
+        git_lists=(TRACKED,) if "tracked" in marks else (),
     )
     if "visible" in marks:
         is_anchored = is_known(run.cwd) and not any(".." in path for path in paths)

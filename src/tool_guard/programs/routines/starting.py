@@ -5,7 +5,7 @@ from __future__ import annotations
 from tool_guard.core.disk import absolute
 from tool_guard.core.effects import Kind, Mark
 from tool_guard.core.limits import MAX_SCRIPT, too_large
-from tool_guard.core.text import BUILT, FETCHED, UNKNOWN, file_behind, is_all_gap, is_known
+from tool_guard.core.text import BUILT, FETCHED, UNKNOWN, file_behind, is_all_gap, is_known, unix_text
 from tool_guard.core.trace import IN_PROJECT_CODE, STANDARD_INPUT, WINDOWS_SHELLS, Command
 from tool_guard.programs.catalog import find
 from tool_guard.programs.manifests import is_own_program, is_there, nearest
@@ -181,7 +181,7 @@ def run_file(language: str, path: str, command: Command, trace: Trace) -> str | 
         if text is None or is_all_gap(text or " "):
             return None
     if is_program:
-        text = text.removeprefix("\ufeff").replace("\r\n", "\n")
+        text = unix_text(text)
     with trace.setting(excused=IN_PROJECT_CODE if is_program else trace.excused, scripts=scripts):
         return trace.code(language, text, command)
 

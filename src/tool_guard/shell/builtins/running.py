@@ -7,7 +7,7 @@ from stat import S_ISREG, S_IXOTH
 from tool_guard.core.disk import absolute, is_within
 from tool_guard.core.effects import Kind
 from tool_guard.core.limits import too_large
-from tool_guard.core.text import UNKNOWN, Origin, file_behind, gap_from, gap_of, is_known, without_origins
+from tool_guard.core.text import UNKNOWN, Origin, file_behind, gap_from, gap_of, is_known, unix_text, without_origins
 from tool_guard.core.trace import IN_PROJECT_CODE, LOADED, STANDARD_INPUT
 from tool_guard.secrets.environment import SOURCED
 from tool_guard.secrets.files import is_env_file, is_private_settings
@@ -68,7 +68,7 @@ def _source(shell: Shell, argv: list[str]) -> Outcome | None:
         return None
     on_disk, shell.on_disk = shell.on_disk, True
     with trace.setting(excused=IN_PROJECT_CODE, scripts=(*trace.scripts, absolute(path, state.cwd))):
-        ends = _sourced(shell, script.removeprefix("\ufeff").replace("\r\n", "\n"), path, operands[1:])[0]
+        ends = _sourced(shell, unix_text(script), path, operands[1:])[0]
     shell.on_disk = on_disk
     ends = [_after_set_up(state, end, absolute(path, state.cwd)) for end in widened(ends)]
     return ends, ends

@@ -37,7 +37,8 @@ def add_project(saver: Saver, facts: dict[str, Any], world: World, worktree: str
     # Between thorough looks, what was copied last time is copied again, in case git would not give it back the same.
     carried = [path for path, entry in saver.known.items() if entry.mode and not is_thorough]
     left_out = dict(saver.left_out)
-    saver.add([path for path in survey.irregular + carried if world.disk.exists(path)], is_seen=False)
+    others = [path for path in survey.irregular + carried if path not in saver.entries]
+    saver.add(filter(world.disk.exists, others), is_seen=False)
     for path in saver.left_out.keys() - left_out.keys():  # git's own copy is better than none
         del saver.entries[path], saver.left_out[path]
     facts["commits"] |= survey.commits
