@@ -26,6 +26,18 @@ ruby -e 'puts ENV.fetch("API_TOKEN")'
 php -r 'print_r($_ENV);'
 php -r 'echo $_SERVER["API_TOKEN"];'
 php -r 'phpinfo();'
+python3 -c 'import os; print("{t!r}".format(t=os.getenv("API_TOKEN")))'
+python3 -c 'import logging, os; logging.critical(os.getenv("API_TOKEN"))'
+python3 -c 'import keyring; print(keyring.get_password("a", "b"))'
+python3 -c 'from django.conf import settings; print(settings.SECRET_KEY)'
+python3 -c 'from django.conf import settings; print(settings.DATABASES["default"]["PASSWORD"])'
+python3 -c 'from app.config import get_settings; print(get_settings().db_password.get_secret_value())'
+python3 -c 'from app.config import API_KEY; print(f"key: {API_KEY}")'
+python3 -c 'from app import app; print(app.config["SECRET_KEY"])'
+python3 -c 'from app import app; print(app.config.get("SECRET_KEY"))'
+echo 'from django.conf import settings; print(settings.SECRET_KEY)' > x.py; python3 x.py
+node -e 'const {jwtSecret} = require("./config"); console.log(jwtSecret)'
+rails runner 'puts Rails.application.credentials.secret_key_base'
 """
 MAY_SHOW_ONE = r"""
 python3 -c 'import os; e = os.environ; e["HOME"]; int(str(e))'
@@ -44,6 +56,9 @@ python3 -c 'import os, subprocess; subprocess.run(["ls"], env={**os.environ, "A"
 node -e 'const env = process.env; console.log(env.HOME, env["PWD"])'
 node -e 'child_process.execSync("ls", {env: {...process.env, A: "b"}})'
 ruby -e 'puts ENV.fetch("HOME"), ENV.key?("API_TOKEN")'
+python3 -c 'from django.conf import settings; print(settings.DATABASES["default"]["ENGINE"], len(settings.SECRET_KEY))'
+python3 -c 'from app import Client, settings; print(Client(settings.api_key).models.list())'
+node -e 'const c = require("./config"); console.log(c.port, !!c.jwtSecret)'
 """
 
 
@@ -69,6 +84,13 @@ def test_showing_a_secret_variable_is_stopped(root, command):
 
 def test_a_script_that_the_call_writes_is_read_for_its_use_of_the_environment(root):
     assert daily(root, "echo 'import os; print(os.environ)' > x.py; python3 x.py").rule == "secret-read"
+
+
+@pytest.mark.parametrize(("field", "expected"), [("api_key", "ask"), ("port", "allow")])
+def test_a_secret_field_of_pydantic_settings_is_not_shown(root, field, expected):
+    declared = "class Own(BaseSettings):\n    api_key: str = ''\n    port: int = 1\n"
+    put(root / "x.py", f"from pydantic_settings import BaseSettings\n{declared}print(Own().{field})\n")
+    assert daily(root, "python3 x.py").verdict == expected
 
 
 @pytest.mark.parametrize("command", MAY_SHOW_ONE.strip().splitlines())

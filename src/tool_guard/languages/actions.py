@@ -51,8 +51,8 @@ _ON_PATH: dict[str, tuple[Kind, tuple[Mark, ...]]] = {
 # Verbs that are an effect by themselves; the target is the name of the function.
 _PLAIN = ("change", "privilege", "opaque", "unknown", "tamper")
 _PRINTERS = word_set(
-    """print pprint pp p puts say echo printf print_r var_dump var_export log info debug warn warning error dir table
-    write writelines dump die exit raise"""
+    """print pprint pp p puts say echo printf print_r var_dump var_export log info debug warn warning error critical
+    exception trace dir table write writelines dump die exit raise"""
 )
 _SQL_CHANGES = word_set("insert update delete drop truncate alter create with attach copy")
 _OPENED = {"r": (Mark.EDIT,), "a": (Mark.APPEND,)}

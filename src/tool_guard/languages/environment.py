@@ -1,10 +1,10 @@
-"""What code does with the variables of the environment."""
+"""What code does with the variables of the environment, and with the settings that a program makes of them."""
 
 from __future__ import annotations
 
 from tool_guard.core.effects import Kind
-from tool_guard.core.text import gap_of, is_known
-from tool_guard.languages.values import Ref, choices
+from tool_guard.core.text import Origin, gap_from, gap_of, is_known
+from tool_guard.languages.values import Ref, choices, gap
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,10 +14,16 @@ if TYPE_CHECKING:
     from tool_guard.languages.values import Value
 
 _NAMES = ("os.environ", "process.env", "ENV")
+_SETTINGS = ("settings", "config", "credentials")
 
 
 def is_environment(value: Value) -> bool:
     return type(value) is Ref and value.name in _NAMES
+
+
+def names_settings(text: str) -> bool:
+    lowered = text.lower()
+    return any(word in lowered for word in _SETTINGS)
 
 
 class Environment:
@@ -42,6 +48,21 @@ class Environment:
         self.trace.expose(value, Kind.USE)
         self.values.add(gap_of(value))
         return value
+
+    def setting(self, name: str) -> str:
+        """A gap for a setting whose name tells of a credential. Nothing for any other."""
+        from tool_guard.secrets.names import is_secret_name
+
+        if not is_secret_name(name):
+            return ""
+        value = gap_from(Origin.SECRET, f"the setting {name}")
+        self.values.add(value)
+        return value
+
+    def subject_of(self, owner: Ref, member: str) -> Value:
+        """A member stands for what its owner does, and in `settings.SECRET_KEY` for a secret too."""
+        secret = names_settings(owner.name) and self.setting(member)
+        return gap(owner, secret) if secret else owner.subject
 
     def load(self, paths: Sequence[str]) -> None:
         from tool_guard.secrets.environment import with_files

@@ -26,6 +26,7 @@ _ROOTS = ("db", "rs", "sh")
 
 class _Shell(Library):
     LANGUAGE = "mongosh"
+    IS_DATABASE_SHELL = True
 
     def follow(self, text: str) -> None:
         super().follow(_OWN_COMMANDS.sub("", text))
@@ -58,9 +59,6 @@ class _Shell(Library):
             self.actions.add(Kind.CHANGE, f"the database ({method})")
             super().undescribed(callee, arguments)
         return Ref(callee.name + "()")
-
-    def is_unconditional(self, method: str, arguments: list[Value]) -> bool:
-        return not arguments or not isinstance(arguments[0], dict) or super().is_unconditional(method, arguments)
 
 
 analyse = _Shell.analyse

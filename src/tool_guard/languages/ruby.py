@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 
 from tool_guard.core.text import UNKNOWN, word_set
+from tool_guard.languages.generic.databases import is_database_method
 from tool_guard.languages.generic.lexer import HeredocLexer
 from tool_guard.languages.generic.walker import ITERATORS, Walker
-from tool_guard.languages.values import Ref, either, element, first, gap, joined_path, table, texts
+from tool_guard.languages.values import Ref, either, element, first, gap, joined_path, options_among, table, texts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -165,9 +166,9 @@ class _Ruby(Walker):
         return super().named(name, subject)
 
     def is_function(self, value: Value) -> bool:
-        return super().is_function(value) or (
-            type(value) is Ref and value.name.removeprefix("Pathname().") in _ON_PATHNAME
-        )
+        name = value.name if type(value) is Ref else ""
+        is_method = name.removeprefix("Pathname().") in _ON_PATHNAME or is_database_method(name)
+        return is_method or super().is_function(value)
 
     def index(self, owner: Value, key: Value) -> Value:
         if type(owner) is Ref and owner.name == "Dir":
@@ -214,7 +215,8 @@ class _Ruby(Walker):
         return either([self.call(self.member(given[0], name), given[2:]) for name in names])
 
     def open(self, callee: Ref, arguments: list[Value]) -> Value:
-        mode = _mode(arguments[1:]) if callee.name.endswith(("open", "new")) else _mode(_options(arguments))
+        has_mode = callee.name.endswith(("open", "new")) and arguments[1:] and not isinstance(arguments[1], dict)
+        mode = _mode(arguments, arguments[1] if has_mode else "r")
         self.require(callee.name.startswith("File."))
         found = []
         for name in texts(first(arguments)):
@@ -227,12 +229,12 @@ class _Ruby(Walker):
         return gap(*found)
 
     def content(self, callee: Ref, arguments: list[Value]) -> Value:
-        self.actions.perform("open", "", [first(arguments), _mode(_options(arguments))])
+        self.actions.perform("open", "", [first(arguments), _mode(arguments, "r")])
         return self.actions.perform("read", "", [first(arguments)])
 
     def save(self, callee: Ref, arguments: list[Value]) -> Value:
         """With an offset, the file is not emptied."""
-        mode = _mode(_options(arguments[2:]), "r+" if type(either(arguments[2:3])) is int else "w")
+        mode = _mode(arguments[2:], "r+" if type(either(arguments[2:3])) is int else "w")
         return self.actions.perform("save", "", [first(arguments), either(arguments[1:2]), mode])
 
     def expanded(self, callee: Ref, arguments: list[Value]) -> Value:
@@ -241,7 +243,7 @@ class _Ruby(Walker):
 
     def start_options(self, arguments: list[Value]) -> dict[str, Value]:
         """A hash before the command holds variables, and one after it a folder and redirections."""
-        self.require(not _options(arguments) and not isinstance(first(arguments), list))  # `[program, its name]`
+        self.require(not options_among(arguments) and not isinstance(first(arguments), list))  # `[program, its name]`
         options = arguments[-1] if arguments and isinstance(arguments[-1], dict) else {}
         for stream, verb in {"in": "read", "out": "write", "err": "write"}.items():
             target = options.get(stream)
@@ -252,16 +254,9 @@ class _Ruby(Walker):
         return {"cwd": options.get("chdir"), **variables}
 
 
-def _options(arguments: list[Value]) -> list[Value]:
-    return [one for one in arguments if isinstance(one, dict)]
-
-
-def _mode(arguments: list[Value], usual: str = "r") -> Value:
-    """Of the arguments that follow a file's name."""
-    options = first(_options(arguments) or [{}])
-    if "flags" in options or "open_args" in options:
-        return UNKNOWN
-    return options.get("mode", first(arguments) if arguments and arguments[0] is not options else usual)
+def _mode(arguments: list[Value], otherwise: Value) -> Value:
+    options = options_among(arguments)
+    return UNKNOWN if "flags" in options or "open_args" in options else options.get("mode", otherwise)
 
 
 analyse = _Ruby.analyse

@@ -68,6 +68,10 @@ def first(values: Sequence[Value]) -> Value:
     return values[0] if values else UNKNOWN
 
 
+def options_among(arguments: Sequence[Value]) -> dict[str, Value]:
+    return next((one for one in arguments if isinstance(one, dict)), {})
+
+
 def _identity(value: Value) -> object:
     if type(value) is Ref:
         return value.name, value.subject if isinstance(value.subject, str) else id(value.subject)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from tool_guard.core.effects import Kind
 from tool_guard.core.text import UNKNOWN
 from tool_guard.languages.environment import is_environment
+from tool_guard.languages.generic.databases import note_database_call
 from tool_guard.languages.generic.lexer import Cursor, Lexer, TooHardError
 from tool_guard.languages.generic.source import Source
 from tool_guard.languages.values import (
@@ -61,6 +62,7 @@ class Walker(Source):
     KEYWORDS: frozenset[str] = frozenset()
     MEMBER_SIGNS: tuple[str, ...] = ()
     JOINS = "+"
+    IS_DATABASE_SHELL = False
 
     def __init__(self, command: Command, trace: Trace) -> None:
         super().__init__(command, trace)
@@ -302,8 +304,10 @@ class Walker(Source):
     def member(self, owner: Value, name: str) -> Value:
         found = []
         for one in choices(owner):
-            is_named = type(one) is Ref and one.name[0] != "."
-            found.append(self.named(f"{one.name}.{name}", one.subject) if is_named else self.method(one, name))
+            if type(one) is Ref and one.name[0] != ".":
+                found.append(self.named(f"{one.name}.{name}", self.actions.environment.subject_of(one, name)))
+            else:
+                found.append(self.method(one, name))
         return either(found)
 
     def method(self, owner: Value, name: str) -> Value:
@@ -360,6 +364,7 @@ class Walker(Source):
         if callee.name in self.PURE:
             return gap(callee, *arguments)
         self.require(False)
+        note_database_call(callee.name, arguments, self.actions, self.IS_DATABASE_SHELL)
         if self.imports and len(calls := self.calls.setdefault(callee.name.rpartition(".")[2], [])) < MAX_CHOICES:
             calls.append(arguments)
         made_from = gap(*arguments) if is_reply(callee) else gap(callee, *arguments)

@@ -2,30 +2,30 @@
 
 from __future__ import annotations
 
-from tool_guard.core.effects import Kind
 from tool_guard.core.text import BELOW, FETCHED, UNKNOWN, is_known, word_set
-from tool_guard.languages.actions import FRESH_NAME, may_change_data
+from tool_guard.languages.actions import FRESH_NAME
 from tool_guard.languages.generic.walker import OWN_FUNCTION
 from tool_guard.languages.javascript.syntax import Syntax
-from tool_guard.languages.values import ENTRY, Ref, choices, either, element, first, gap, joined, joined_path, texts
+from tool_guard.languages.values import (
+    ENTRY,
+    Ref,
+    choices,
+    either,
+    element,
+    first,
+    gap,
+    joined,
+    joined_path,
+    options_among,
+    texts,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tool_guard.languages.values import Value
 
-_QUERIES = ("query", "execute", "exec", "run", "prepare", "raw", "unsafe", "$executeRawUnsafe", "$queryRawUnsafe")
-_DROPS = {"dropDatabase": "drop the database", "drop": "drop", "flushall": "empty", "flushAll": "empty"}
-_ON_EVERY_MATCH = {
-    "deleteMany": "delete everything in",
-    "remove": "delete everything in",
-    "updateMany": "overwrite all of",
-}
-_PLAIN_START = word_set("cwd input encoding stdio timeout maxBuffer shell")
+_PLAIN_start_options = word_set("cwd input encoding stdio timeout maxBuffer shell")
 _USUAL_KEYS = ("force", "recursive", "withFileTypes")
-
-
-def _options(arguments: list[Value]) -> dict[str, Value]:
-    return next((one for one in arguments if isinstance(one, dict)), {})
 
 
 def _may_recurse(arguments: list[Value]) -> bool:
@@ -47,7 +47,7 @@ class Library(Syntax):
     def read(self, callee: Ref, arguments: list[Value]) -> Value:
         if first(arguments) in (0, "/dev/stdin"):
             return self.actions.standard_input()
-        options = _options(arguments)
+        options = options_among(arguments)
         flag = options.get("flag", options.get("flags", "r"))
         self.require(UNKNOWN not in options)
         self.require(len(arguments) < 2 or isinstance(arguments[1], dict) or UNKNOWN not in texts(arguments[1]))
@@ -55,7 +55,7 @@ class Library(Syntax):
         return self.actions.perform("read", callee.name, [first(arguments)])
 
     def save(self, callee: Ref, arguments: list[Value]) -> Value:
-        options = _options(arguments[2:])
+        options = options_among(arguments[2:])
         usual = "a" if callee.name == "fs.appendFile" or options.get("append") is True else "w"
         text = either(arguments[1:2])
         return self.actions.perform("save", callee.name, [first(arguments), text, options.get("flag", usual)])
@@ -70,7 +70,7 @@ class Library(Syntax):
         return [either([path.replace(ENTRY, BELOW) for path in texts(element(paths))])] if arguments[1:] else paths
 
     def dotenv(self, callee: Ref, arguments: list[Value]) -> Value:
-        parsed = self.actions.perform("loaded_values", callee.name, [_options(arguments).get("path", ".env")])
+        parsed = self.actions.perform("loaded_values", callee.name, [options_among(arguments).get("path", ".env")])
         return {"parsed": parsed, "error": UNKNOWN}
 
     def remove(self, callee: Ref, arguments: list[Value]) -> Value:
@@ -89,9 +89,9 @@ class Library(Syntax):
 
     def start_options(self, arguments: list[Value]) -> dict[str, Value]:
         """Others can pick the shell, the user or the variables."""
-        options = _options(arguments)
+        options = options_among(arguments)
         self.require(all(one is options or isinstance(one, list | Ref) for one in arguments[1:]))
-        self.require(_PLAIN_START.issuperset(options) and isinstance(options.get("shell", True), bool))
+        self.require(_PLAIN_start_options.issuperset(options) and isinstance(options.get("shell", True), bool))
         return options
 
     def shell(self, callee: Ref, arguments: list[Value]) -> Value:
@@ -107,6 +107,10 @@ class Library(Syntax):
         if options.get("shell"):
             return self.actions.start(joined(argv, " "), options, True)
         return self.actions.start(argv, options, False)
+
+    def program(self, callee: Ref, arguments: list[Value]) -> Value:
+        """A function that does what the program of its name does."""
+        return self.start(callee, [callee.name.rpartition(".")[2], *arguments])
 
     def loader(self, callee: Ref, arguments: list[Value]) -> Value:
         self.require(False)
@@ -126,14 +130,22 @@ class Library(Syntax):
         return FETCHED if either(arguments[1:2]) in ("base64", "base64url", "hex") else gap(*arguments)
 
     def request(self, callee: Ref, arguments: list[Value]) -> Value:
-        options = _options(arguments)
+        options = options_among(arguments)
         url = next((options[key] for key in ("url", "hostname", "host") if key in options), first(arguments))
         is_hidden = callee.name == "fetch" and len(arguments) > 1 and arguments[1] is not options
         has_body = is_hidden or not options.keys().isdisjoint(("body", "data", UNKNOWN))
         return self.actions.perform("request", callee.name, ["POST" if has_body else options.get("method", "GET"), url])
 
+    def client(self, callee: Ref, arguments: list[Value]) -> Value:
+        self.require(False)
+        return Ref("axios.client", options_among(arguments).get("baseURL", UNKNOWN))
+
+    def client_request(self, callee: Ref, arguments: list[Value]) -> Value:
+        url = either([one if "://" in one else callee.subject for one in texts(first(arguments))])
+        return self.actions.perform("request", callee.name, [callee.name.rpartition(".")[2], url])
+
     def connect(self, callee: Ref, arguments: list[Value]) -> Value:
-        options = _options(arguments)
+        options = options_among(arguments)
         named = [one for one in arguments[1:] if isinstance(one, str)]
         host = options.get("host", options.get("hostname", named[0] if named else "localhost"))
         return self.actions.perform("send", callee.name, [host])
@@ -150,23 +162,3 @@ class Library(Syntax):
             at = len(arguments[0]) if callee.name == ".push" else 0
             arguments[0][at:at] = arguments[1:]
         return UNKNOWN
-
-    def undescribed(self, callee: Ref, arguments: list[Value]) -> Value:
-        """A database's driver is known by its methods."""
-        owner, _, method = callee.name.rpartition(".")
-        target = owner.removeprefix("db.").rpartition(".")[2].replace("()", "") or "a collection"
-        if method in _DROPS and owner:
-            self.actions.add(Kind.DESTROY, f"{_DROPS[method]} {target}".removesuffix(" db"), "dump it first")
-        elif method in _ON_EVERY_MATCH and owner and self.is_unconditional(method, arguments):
-            self.actions.add(
-                Kind.DESTROY, f"{_ON_EVERY_MATCH[method]} {target}", "give a filter that picks what you mean"
-            )
-        elif method in _QUERIES:
-            for text in filter(may_change_data, texts(first(arguments))):
-                self.actions.nested("sql", text)
-        return super().undescribed(callee, arguments)
-
-    def is_unconditional(self, method: str, arguments: list[Value]) -> bool:
-        if not arguments:
-            return method == "deleteMany"
-        return isinstance(arguments[0], dict) and arguments[0].keys() <= {UNKNOWN}

@@ -32,6 +32,7 @@ unknown: process.binding process.dlopen child_process.fork worker_threads.Worker
 temporary: Deno.makeTempDir Deno.makeTempFile
 @shell: child_process.exec execa.execaCommand shelljs.exec Bun.$ zx.$ execa.$
 @spawn: child_process.spawn child_process.execFile execa execa.execa Bun.spawn Deno.Command Deno.run
+@program: shelljs.rm shelljs.mv shelljs.cp
 @evaluate: eval Function vm.runInThisContext vm.runInNewContext vm.runInContext vm.Script vm.compileFunction
 @load: require import process.getBuiltinModule Function._load constructor._load _load
 @loader: module.createRequire createRequire
@@ -43,6 +44,8 @@ trim 0: .trim
 decoded: atob zlib.gunzip zlib.inflate
 @request: fetch node-fetch http.get http.request axios axios.get axios.head axios.request got undici.request
 send 0: axios.post axios.put axios.patch axios.delete got.post got.put WebSocket ws navigator.sendBeacon
+@client: axios.create
+@client_request: axios.client.get axios.client.post axios.client.put axios.client.patch axios.client.delete
 @connect: net.connect net.createConnection net.Socket().connect tls.connect Deno.connect Bun.connect
 @chdir: process.chdir Deno.chdir
 @cwd: process.cwd Deno.cwd

@@ -19,7 +19,6 @@ from tool_guard.languages.values import (
     element,
     gap,
     joined,
-    joined_path,
     put,
     texts,
     texts_within,
@@ -335,7 +334,7 @@ class Expressions:
             return owner[slice(*bounds)] if self.can_afford() else gap(owner)
         return [self.each(owner)] if isinstance(owner, list) else gap(owner)
 
-    _Slice = children
+    _Slice = _Raise = _Pass = _Break = _Continue = children
 
     def _Compare(self, node: Node) -> Value:
         self.visit(node.left)
@@ -348,8 +347,10 @@ class Expressions:
         value = self.visit(node.operand)
         return -value if type(value) is int and type(node.op).__name__ == "USub" else UNKNOWN
 
-    def _Await(self, node: Node) -> Value:
+    def _Expr(self, node: Node) -> Value:
         return self.visit(node.value)
+
+    _Await = _Expr
 
     def _BoolOp(self, node: Node) -> Value:
         return self._one_of(node.values)
@@ -380,14 +381,11 @@ class Expressions:
         if operator == "Add" and list in (type(left), type(right)):
             return names.extend(names.extend([], left), right)
         if operator == "Mod":
-            return either(
-                [names.filled(one, "%", right if isinstance(right, list) else [right]) for one in texts(left)]
-            )
+            values = right if isinstance(right, list) else [right]
+            return either([names.filled(one, "%", values, {}) for one in texts(left)])
         if operator not in ("Add", "Div") or int in (type(left), type(right)):
             return gap(left, right)
         self.clock += sum(len(one) >> 8 for one in texts(left) + texts(right))
         if not self.can_afford():
             return gap(left, right)
-        return (
-            joined([left, right]) if operator == "Add" else either(map(names.tidy, texts(joined_path([left, right]))))
-        )
+        return joined([left, right]) if operator == "Add" else names.pathlib_path([left, right])

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 _TEXT_METHODS = ("strip", "lstrip", "rstrip", "lower", "upper", "replace", "split", "removeprefix", "removesuffix")
 _TESTS = ("len", "bool", "isinstance")  # their results tell next to nothing of a secret
 _REORDERING = ("insert", "pop", "remove", "reverse", "sort", "clear")
-_ON_ANY_OBJECT = ("@query", "@wipe", "@upload", "@export", "write_tree", "save", "delete_tree")
+_ON_ANY_OBJECT = ("@query", "@wipe", "@upload", "@export", "write_tree", "save", "delete")
 # What these record is all that they do.
 _EXACT = word_set("os glob pathlib sys shlex base64 file textwrap binascii zlib bytes shutil")
 
@@ -53,6 +53,8 @@ def call_library(walk: Expressions, callee: Ref, arguments: list[Value], keyword
     last = "." + name.rpartition(".")[2]
     if "." in name and CALLS.get(last, "").startswith(_ON_ANY_OBJECT):
         return Application(walk, Ref(last, callee), [callee.subject, *arguments], keywords).perform(CALLS[last])
+    if last == ".get" and arguments and isinstance(arguments[0], str):
+        callee = Ref(name, actions.environment.subject_of(callee, arguments[0]))
     if name.partition(".")[0] in PURE_MODULES:
         return gap(callee, *arguments)
     return Ref(name + "()", gap(*arguments) if callee.subject == UNKNOWN or is_reply(callee) else callee.subject)
@@ -144,8 +146,7 @@ class Application:
         return self.keywords.get(keyword, UNKNOWN if UNKNOWN in self.keywords else default)
 
     def path(self) -> Value:
-        path = joined_path(self.arguments or ["."])
-        return path if self.name == "os.path.join" else either(map(names.tidy, texts(path)))
+        return (joined_path if self.name == "os.path.join" else names.pathlib_path)(self.arguments or ["."])
 
     def same(self) -> Value:
         return self.get(0, "source") if len(self.arguments) < 2 or self.name == "compile" else gap(*self.arguments)
@@ -158,6 +159,9 @@ class Application:
 
     def counted(self) -> Value:
         return [[UNKNOWN, self.walk.each(self.get(0, "iterable"))]]
+
+    def zipped(self) -> Value:
+        return [[self.walk.each(one) for one in self.arguments]]
 
     def next_item(self) -> Value:
         return either([self.walk.each(self.get(0, "")), *self.arguments[1:]])
@@ -182,7 +186,7 @@ class Application:
         return self.actions.variable("HOME" if self.name.endswith("home") else "TMPDIR")
 
     def variable(self) -> Value:
-        return either([names.environment(self.get(0, "key"), self.actions), self.get(1, "default", None)])
+        return either([names.variable(self.get(0, "key"), self.actions), self.get(1, "default", None)])
 
     def sibling(self) -> Value:
         paths = []

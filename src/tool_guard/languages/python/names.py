@@ -9,6 +9,7 @@ from tool_guard.core.disk import absolute
 from tool_guard.core.effects import Kind
 from tool_guard.core.text import UNKNOWN, is_known, word_set
 from tool_guard.languages.actions import FRESH_NAME
+from tool_guard.languages.environment import names_settings
 from tool_guard.languages.python.tables import (
     ALIASES,
     CALLS,
@@ -21,7 +22,7 @@ from tool_guard.languages.python.tables import (
     REACHED_MODULES,
     UNCHECKED_MODULES,
 )
-from tool_guard.languages.values import MAX_CHOICES, Ref, choices, either, gap, item, joined, texts
+from tool_guard.languages.values import MAX_CHOICES, Ref, choices, either, gap, item, joined, joined_path, texts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -121,7 +122,7 @@ def _member(owner: Ref, name: str, actions: Actions) -> Value:
     if full.startswith("tool_guard"):
         note_use(full, actions)
     actions.require(not name.startswith("_") or is_pure(full))
-    return Ref(full, owner.subject)
+    return Ref(full, actions.environment.subject_of(owner, name))
 
 
 def subscript(owner: Value, key: Value, actions: Actions) -> Value:
@@ -129,7 +130,7 @@ def subscript(owner: Value, key: Value, actions: Actions) -> Value:
         return item(owner, key)
     if owner.name == "os.environ":
         actions.environment.excuse()
-        return environment(key, actions)
+        return variable(key, actions)
     if owner.name == ".parents" and type(key) is int and 0 <= key < MAX_CHOICES:
         for _ in range(key + 1):
             owner = Ref(owner.name, actions.perform("parent", "", [owner.subject]))
@@ -138,7 +139,9 @@ def subscript(owner: Value, key: Value, actions: Actions) -> Value:
         actions.proved = False
         return by_name(None if owner.name == "sys.modules" else owner, key, actions)
     actions.require(is_pure(owner.name))
-    return gap(owner)
+    if key == "default" and names_settings(owner.name):  # Django's `DATABASES["default"]` holds more settings
+        return owner
+    return gap(actions.environment.subject_of(owner, key) if isinstance(key, str) else owner)
 
 
 def by_name(owner: Value, name: Value, actions: Actions) -> Value:
@@ -157,12 +160,16 @@ def by_name(owner: Value, name: Value, actions: Actions) -> Value:
     return either(found)
 
 
-def tidy(path: str) -> str:
-    """As `pathlib` spells it: with no `.`, and no slash that is doubled or last."""
-    return "/" * path.startswith("/") + "/".join([name for name in path.split("/") if name not in ("", ".")]) or "."
+def pathlib_path(pieces: Sequence[Value]) -> Value:
+    """As `pathlib` joins and spells them: with no `.`, and no slash that is doubled or last."""
+    paths = []
+    for path in texts(joined_path(pieces)):
+        names = [name for name in path.split("/") if name not in ("", ".")]
+        paths.append("/" * path.startswith("/") + "/".join(names) or ".")
+    return either(paths)
 
 
-def environment(name: Value, actions: Actions) -> Value:
+def variable(name: Value, actions: Actions) -> Value:
     assigned = actions.place.get("env", {})
     return either([either([assigned.get(one), actions.variable(one)]) for one in texts(name)])
 
@@ -178,18 +185,18 @@ def unpacked(value: Value) -> dict[str, Value]:
     return value if isinstance(value, dict) and len(value) <= MAX_CHOICES else {UNKNOWN: gap(value)}
 
 
-def filled(template: str, sign: str, values: Sequence[Value], keywords: dict[str, Value] | None = None) -> Value:
+def filled(template: str, sign: str, values: Sequence[Value], keywords: dict[str, Value]) -> Value:
     """The result of `%` (sign `%`) or of `format` (sign `{`)."""
     first, *fields = template.split(sign, MAX_CHOICES)
     if not is_known(template) or sign * 2 in template or len(fields) == MAX_CHOICES:
-        return gap(template, *values)
+        return gap(template, keywords, *values)
     pieces = [first]
     for index, field in enumerate(fields):
         name, _, rest = (field[:1], "", field[1:]) if sign == "%" else field.partition("}")
         if name in (("s", "d") if sign == "%" else ("", str(index))) and index < len(values):
             pieces += [values[index], rest]
         else:
-            pieces += [(keywords or {}).get(name, gap(*values)), rest]
+            pieces += [keywords.get(name, gap(keywords, *values)), rest]
     return joined(pieces)
 
 

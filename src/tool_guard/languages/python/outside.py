@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tool_guard.core.effects import Kind
-from tool_guard.core.text import FETCHED, NAME_LETTERS, UNKNOWN, gap_of, is_known, origins_in
+from tool_guard.core.text import FETCHED, NAME_LETTERS, UNKNOWN, Origin, gap_from, gap_of, is_known, origins_in
 from tool_guard.languages.actions import FRESH_NAME, may_change_data
 from tool_guard.languages.python import names
 from tool_guard.languages.scanning import skip
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 _BODIES = ("data", "json", "files", "content", "body", "fields")
 _IN_MEMORY = ":memory:"
+_STATEMENT_KEYWORDS = ("sql", "query", "statement", "operation")
+_EVERY_ROW = (".objects.all().delete", ".query.delete", ".query().delete")
 
 
 def descriptor(call: Application) -> Value:
@@ -64,6 +66,10 @@ def expand_variables(call: Application) -> Value:
         used = {piece[: skip(piece, 0, NAME_LETTERS)] for piece in pieces} - {""}
         found.append(start + gap_of(path, *map(call.actions.variable, used)) if pieces else start)
     return either(found)
+
+
+def stored_password(call: Application) -> Value:
+    return gap_from(Origin.SECRET, "a password in the keyring")
 
 
 def dedent(call: Application) -> Value:
@@ -229,11 +235,13 @@ def query(call: Application) -> Value:
     places = texts(call.arguments[0]) if call.name.startswith(".") else [_IN_MEMORY]
     is_scratch = all(place == _IN_MEMORY or FRESH_NAME in place for place in places)
     is_scratch = is_scratch or (places == [UNKNOWN] and call.walk.mentions_memory)
-    for text in texts(call.get(call.name.startswith("."), "sql")):
+    is_surely_sql = places != [UNKNOWN] and not call.name.startswith(".fetch")
+    keyword = next((each for each in _STATEMENT_KEYWORDS if each in call.keywords), "")
+    for text in texts(call.get(call.name.startswith("."), keyword)):
         statement = call.actions.trace.world.text(text)
         if is_scratch and not any(word in statement.lower() for word in ("attach", "into '", "copy", "read_", "file")):
             continue
-        if places != [UNKNOWN] or may_change_data(statement) or statement.lstrip().lower().startswith("select"):
+        if is_surely_sql or may_change_data(statement) or statement.lstrip().lower().startswith("select"):
             call.actions.nested("sql", statement)
     has_password = call.name.startswith(".") and origins_in(gap(call.arguments[0]))  # which the rows do not hold
     return Ref("database", UNKNOWN if has_password else first(call.arguments))
@@ -241,13 +249,16 @@ def query(call: Application) -> Value:
 
 def wipe(call: Application) -> Value:
     """Methods of database drivers and ORMs that remove everything. A test's database in memory does not count."""
-    if call.name == ".delete":
-        is_total = type(call.subject) is Ref and call.subject.name.endswith(".objects.all().delete")
-    else:
-        is_total = call.name != ".delete_many" or call.get(1, "filter") == {}
-    if is_total and not (call.walk.mentions_memory and call.name in (".drop_all", ".delete")):
+    chain = call.subject.name if type(call.subject) is Ref else ""
+    is_total = {
+        ".delete": chain.endswith(_EVERY_ROW),
+        ".delete_many": call.get(1, "filter") == {},
+        ".drop": chain.endswith("__table__.drop") or not (call.arguments[1:] or call.keywords),  # unlike pandas's
+        ".to_sql": "replace" in texts(call.keywords.get("if_exists")),
+    }.get(call.name, True)
+    if is_total and not (call.walk.mentions_memory and call.name in (".drop_all", ".delete", ".drop", ".to_sql")):
         call.actions.add(Kind.DESTROY, f"remove everything with {call.name[1:]}()")
-    return UNKNOWN
+    return gap(*call.arguments) if call.name == ".drop" else UNKNOWN
 
 
 def upload(call: Application) -> Value:

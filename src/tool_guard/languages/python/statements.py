@@ -183,21 +183,10 @@ class Program(Expressions):
                     self.actions.environment.excuse()
                     self.actions.place.setdefault("env", {}).update(dict.fromkeys(texts(key), value))
 
-    def _Expr(self, node: Node) -> Value:
-        return self.visit(node.value)
-
-    def _Pass(self, node: Node) -> None:
-        pass
-
-    _Break = _Continue = _Pass
-
     def _Assert(self, node: Node) -> None:
         self.visit(node.test)
         if node.msg:
             self.actions.hand_over("AssertionError", [self.visit(node.msg)])
-
-    def _Raise(self, node: Node) -> None:
-        self.children(node)
 
     def _Delete(self, node: Node) -> None:
         for target in node.targets:
@@ -333,16 +322,25 @@ class Program(Expressions):
 
     def _ClassDef(self, node: Node) -> None:
         self.actions.proved = False
-        for one in node.decorator_list + node.bases + [keyword.value for keyword in node.keywords]:
-            self.escape(self.visit(one))
+        heading = [self.visit(one) for one in node.decorator_list + node.bases + [each.value for each in node.keywords]]
+        for one in heading:
+            self.escape(one)
         outer = self.scope
         self.scope = Scope(outer, is_class=True)
         self.block(node.body)
         for name, value in self.scope.variables.items():
             self.fields[name] = either([self.fields.get(name), value])
+        if any(type(one) is Ref and one.name.endswith("BaseSettings") for one in heading):
+            self._fill_settings(node.body)
         constructor = self.scope.variables.get("__init__")
         self.scope = outer
         self.assign(outer.variables, node.name, Ref(INSTANCE.name, constructor))
+
+    def _fill_settings(self, body: Sequence[Node]) -> None:
+        """pydantic takes each declared field from the environment."""
+        for name in [getattr(one.target, "id", "") for one in body if type(one).__name__ == "AnnAssign"]:
+            if secret := self.actions.environment.setting(name):
+                self.fields[name] = either([self.fields.get(name), secret])
 
     def _ListComp(self, node: Node) -> Value:
         outer = self.scope

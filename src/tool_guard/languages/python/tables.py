@@ -32,7 +32,8 @@ save self data: .write_text .write_bytes
 write filename: numpy.save numpy.savez numpy.savez_compressed numpy.savetxt logging.FileHandler shelve.open dbm.open
     matplotlib.pyplot.savefig os.mkfifo os.mknod
 write _ f: torch.save joblib.dump
-@export: .to_csv .to_json .to_excel .to_parquet .to_pickle .to_html .to_feather .savefig .tofile
+@export: .to_csv .to_json .to_excel .to_parquet .to_pickle .to_html .to_feather .savefig .tofile .save .write_csv
+    .write_parquet
 make_folder name: os.mkdir os.makedirs .mkdir
 create self: .touch
 delete path: os.remove os.unlink os.rmdir os.removedirs .unlink .rmdir send2trash.send2trash
@@ -82,19 +83,21 @@ send host=localhost: smtplib.SMTP smtplib.SMTP_SSL ftplib.FTP ftplib.FTP_TLS tel
 send hostname: paramiko.SSHClient().connect ftplib.FTP().connect smtplib.SMTP().connect
 fetch host: socket.gethostbyname socket.getaddrinfo
 @database: sqlite3.connect duckdb.connect
-@query: .execute .executemany .executescript .exec_driver_sql .sql duckdb.sql duckdb.execute
+@query: .execute .executemany .executescript .exec_driver_sql .sql .fetch .fetchrow .fetchval duckdb.sql duckdb.execute
 @wipe: .drop_all .drop_database .drop_collection .flushall .flushdb .delete_bucket .terminate_instances
-    .delete_many .delete
+    .delete_many .delete .drop .to_sql
 @upload: .upload_file .upload_fileobj .put_object
 @manage: django.core.management.call_command
 @temporary: tempfile.mkdtemp tempfile.mktemp tempfile.mkstemp tempfile.TemporaryDirectory tempfile.TemporaryFile
     tempfile.NamedTemporaryFile
 @path: pathlib.Path os.path.join .joinpath
-@same: str os.fspath os.fsencode os.fsdecode compile sqlalchemy.text .as_posix .encode .decode
+@same: str os.fspath os.fsencode os.fsdecode compile sqlalchemy.text psycopg.sql.SQL psycopg2.sql.SQL
+    .as_posix .encode .decode
 @dedent: textwrap.dedent
 @collection: list tuple
 @reordered: set sorted reversed iter frozenset
 @counted: enumerate
+@zipped: zip
 @next_item: next
 full_path path: os.path.abspath .absolute
 real_path path: os.path.realpath .resolve
@@ -105,6 +108,7 @@ base_name p: os.path.basename
 @sibling: .with_name .with_suffix
 @place: os.getcwd pathlib.Path.cwd pathlib.Path.home tempfile.gettempdir
 @variable: os.getenv os.environ.get decouple.config
+@stored_password: keyring.get_password keyring.get_credential
 @expand_variables: os.path.expandvars
 standard_input: input sys.stdin.read sys.stdin.readline sys.stdin.buffer.read
 @content: file.read file.readline file.readlines

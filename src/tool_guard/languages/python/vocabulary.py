@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from tool_guard.core.text import word_set
+from tool_guard.languages.environment import names_settings
 from tool_guard.languages.python.tables import ALIASES, CALLS, REACHED_MODULES, UNCHECKED_MODULES
 
 # These only work out values, which matter where another call takes them.
 _WITHOUT_EFFECT = word_set(
-    """@path @same @collection @reordered @counted @next_item full_path normal_path expand_user parent base_name
+    """@path @same @collection @reordered @counted @zipped @next_item full_path normal_path expand_user parent base_name
     @sibling @place @variable @split @letter @kind @printed @content @written @partial @thread
     @option @options @dedent decoded"""
 )
@@ -34,7 +35,7 @@ _TELLING = _telling_words()
 
 def may_have_effects(text: str) -> bool:
     """False only where following the code would find nothing but that it runs."""
-    if not text.isascii():  # Python reads `open` in full-width letters as `open`
+    if not text.isascii() or names_settings(text):  # Python reads `open` in full-width letters as `open`
         return True
     words = {"", *text.encode().translate(_WORD_BREAKS).decode().split()}
     return any(not _TELLING[word].isdisjoint(words) for word in words.intersection(_TELLING))

@@ -43,8 +43,10 @@ json_array json_each json_array_length jsonb_array_length jsonb_array_elements j
 jsonb_object_keys row_to_json to_json to_jsonb version sqlite_version database schema user current_database
 current_schema current_user current_setting pg_size_pretty pg_database_size pg_relation_size pg_total_relation_size
 pg_table_size pg_indexes_size pg_typeof pg_get_indexdef pg_get_viewdef pg_get_constraintdef pg_get_functiondef
-pg_is_in_recovery pg_backend_pid pg_blocking_pids to_regclass format_type pragma_table_info last_insert_rowid
-""")
+pg_is_in_recovery pg_backend_pid pg_blocking_pids to_regclass format_type last_insert_rowid json_group_array
+json_group_object json_type json_valid json_tree jsonb_each jsonb_each_text jsonb_array_elements_text json_object_agg
+jsonb_object_agg to_number regexp_split_to_table regexp_split_to_array string_to_array cardinality
+""") | {f"pragma_{name}" for name in _READING_PRAGMAS}
 # Functions and procedures whose first string is a file or a command.
 _REACHING = table("""
 read: readfile load_file pg_read_file pg_read_binary_file lo_import read_csv read_csv_auto read_parquet read_json
