@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import _warnings
+import sys
+
 from tool_guard.core.text import BELOW, FETCHED, UNKNOWN, is_known
 
 TYPE_CHECKING = False
@@ -13,19 +16,18 @@ if TYPE_CHECKING:
 _ONLY_AST = 1024
 _ORIGIN = "<guarded code>"
 # `catch_warnings` is not safe among threads, and `filterwarnings` imports `re`.
-_QUIET: Any = ("ignore", None, Warning, _ORIGIN, 0)
+_QUIET = ("ignore", None, Warning, _ORIGIN, 0)
 # Letters that are valid in a name, so that code with a gap outside a string still parses.
 _STAND_INS = {UNKNOWN: "\ua011", FETCHED: "\ua012", BELOW: "\ua013"}
 _HIDE = str.maketrans(_STAND_INS)
 _SHOW = str.maketrans({letter: sign for sign, letter in _STAND_INS.items()})
-_SHAPES = str.maketrans("123456789efinojJxX", "0" * 9 + "a" * 9)
 _LONGEST_STATEMENT = 30
 _PYTHON_2 = {"print ": "", "exec ": "exec", "elif ": "", "return ": ""}
 
 
 def parse(text: str) -> list[Node] | None:
     """The statements, or None for a syntax error."""
-    _silence(text)
+    _silence()
     try:
         tree: Node = compile(text if is_known(text) else text.translate(_HIDE), _ORIGIN, "exec", _ONLY_AST, True)
     except (SyntaxError, ValueError):
@@ -33,13 +35,11 @@ def parse(text: str) -> list[Node] | None:
     return list(tree.body)
 
 
-def _silence(text: str) -> None:
-    """The parser warns of a bad escape, and of a number that touches a keyword. Other code is spared the import."""
-    if "\\" in text or "0a" in text.translate(_SHAPES).replace("0.", "0"):
-        import warnings
-
-        if _QUIET not in warnings.filters[:1]:
-            warnings.filters.insert(0, _QUIET)  # type: ignore[attr-defined]
+def _silence() -> None:
+    """The parser warns of a bad escape, and of a number that touches a keyword."""
+    filters = sys.modules.get("warnings", _warnings).filters  # the built-in's list holds until `warnings` is imported
+    if _QUIET not in filters[:1]:
+        filters.insert(0, _QUIET)
 
 
 def with_gaps(literal: str) -> str:
