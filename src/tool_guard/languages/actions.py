@@ -49,7 +49,7 @@ _ON_PATH: dict[str, tuple[Kind, tuple[Mark, ...]]] = {
     "delete_tree": (Kind.DELETE, (Mark.RECURSIVE,)),
 }
 # Verbs that are an effect by themselves; the target is the name of the function.
-_PLAIN = ("change", "privilege", "opaque", "unknown", "tamper")
+_PLAIN = ("change", "privilege", "opaque", "unknown")
 _PRINTERS = word_set(
     """print pprint pp p puts say echo printf print_r var_dump var_export log info debug warn warning error critical
     exception trace dir table write writelines dump die exit raise"""
@@ -145,10 +145,10 @@ class Actions:
         if not self.proved or self.environment.whole_uses or (self.has_unsure_values and self.touches):
             self.add(Kind.RUN, f"{self.language} code")
 
-    def perform(self, verb: str, name: str, values: Sequence[Value]) -> Value:
-        """Do what a table says that the function `name` does, for each text that its arguments may be."""
+    def perform(self, verb: str, *values: Value, function: str = "") -> Value:
+        """Do what a verb of the tables says, for each text that the values may be."""
         if verb in _PLAIN:
-            self.add(KINDS[verb], name.replace("()", ""))
+            self.add(KINDS[verb], function.replace("()", ""))
             return UNKNOWN
         if verb in _ON_PATH:
             kind, marks = _ON_PATH[verb]
@@ -373,18 +373,16 @@ class Actions:
                         printed.append(self._outputs.get(argv, UNKNOWN))
                         continue
                     changes = self.trace.world.changes
-                    if through_shell:
-                        output = self._script(argv[0], Command(["sh", *argv[2:]], cwd, env, stdin))
-                    else:
+                    if not through_shell:
                         output = self.trace.run(Command(argv, cwd, env, stdin), " ".join(argv))
+                    elif script := self.code_to_run(argv[0]):
+                        output = self.trace.code("sh", script, Command(["sh", *argv[2:]], cwd, env, stdin))
+                    else:
+                        output = UNKNOWN
                     self._era += self.trace.world.changes > changes
                     self._outputs[argv] = gap(output, self._outputs.get(argv))
                     printed.append(self._outputs[argv])
         return gap(*printed)
-
-    def _script(self, script: str, command: Command) -> str:
-        text = self.code_to_run(script)
-        return self.trace.code("sh", text, command) if text else UNKNOWN
 
     def code_to_run(self, code: str) -> str:
         """The text to follow when code is run from a string. Where there is none, that is recorded instead."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import pairwise
 from textwrap import dedent
 
 from tool_guard.core.disk import absolute
@@ -25,7 +26,7 @@ _QUOTED = r"""(\'{3}|"{3}|`{3}).*?(?:\1|\Z)|'[^']*+'?|"(?:[^"\\]|\\.)*+"?|`[^`]*
 _TOKEN = re.compile(rf"{_QUOTED}|#[^\n]*+|\\\n|\n|[\w-]++|:=|::|&&|\S", re.DOTALL)
 _BODY = re.compile(r"(?:[ \t][^\n]*+\n?|\n)*+")
 _INTERPOLATION = re.compile(r"\{\{\{\{|\{\{((?:[^{}\n]|\{[^{}\n]*+\})*+)\}\}")
-_MODULE_FILES = ("{}.just", "{}/mod.just", "{}/justfile", "{}/Justfile", "{}/.justfile")
+_MODULE_FILES = ("{}", "{}.just", "{}/mod.just", "{}/justfile", "{}/Justfile", "{}/.justfile")
 
 
 def analyse(text: str, command: Command, trace: Trace) -> None:
@@ -91,7 +92,7 @@ class _Recipe:
         self.attributes = attributes
         self.parameters: list[tuple[str, list[str], bool]] = []  # the name, its default, and whether it takes the rest
         terms = _terms(header[:colon])
-        for before, term in zip([[""], *terms], terms, strict=False):
+        for before, term in pairwise([[""], *terms]):
             if self.parameters and (before == ["="] or term[0] == "("):
                 self.parameters[-1][1].extend(term)
             elif term[0] not in "=+*$":
@@ -106,7 +107,7 @@ class _Justfile:
         self.command = command
         self.trace = trace
         self.folder = folder
-        self.home = path.rpartition("/")[0]
+        self.beside = path.rpartition("/")[0]
         self.recipes: dict[str, list[_Recipe]] = {}
         self.aliases: dict[str, list[str]] = {}
         self.modules: dict[str, str] = {}
@@ -115,7 +116,7 @@ class _Justfile:
         self.exported: set[str] = set()  # `export` itself stands for all
         self.default = ""
         self.seen: set[object] = {path}
-        self._read(text, self.home)
+        self._read(text, self.beside)
 
     def _read(self, text: str, beside: str) -> None:
         attributes: list[str] = []
@@ -127,9 +128,7 @@ class _Justfile:
             if first == "[":
                 attributes += rest
                 continue
-            self.exported.update(
-                [name for sign, name in zip(tokens, tokens[1:], strict=False) if sign in ("$", "export")]
-            )
+            self.exported.update([name for sign, name in pairwise(tokens) if sign in ("$", "export")])
             self.exported.update(rest if tokens[:2] == ["set", "export"] else ())
             if ":=" in rest:
                 name, expression = tokens[tokens.index(":=") - 1], tokens[tokens.index(":=") + 1 :]
@@ -146,9 +145,7 @@ class _Justfile:
                 imported.append(first_file([self.value(rest, {})], beside, self.trace))
             elif first == "mod" and rest:
                 given = self.value(rest[1:], {}) if rest[1:] else rest[0]
-                self.modules[rest[0]] = first_file(
-                    [given, *[each.format(given) for each in _MODULE_FILES]], beside, self.trace
-                )
+                self.modules[rest[0]] = first_file([each.format(given) for each in _MODULE_FILES], beside, self.trace)
             elif first not in ("set", "unexport"):
                 note_unread("a justfile whose syntax cannot be parsed", self.trace)
             attributes = []
@@ -187,7 +184,7 @@ class _Justfile:
             values = arguments[at : None if takes_rest else at + 1]
             given[parameter] = " ".join(values) if values else self.value(default, given)
         path: list[str] = []
-        for need, after in zip(recipe.needs, [*recipe.needs[1:], []], strict=False):
+        for need, after in pairwise([*recipe.needs, []]):
             path += [need[0]] if need != ["::"] else []
             if "::" not in (need[0], *after[:1]):
                 self.start(path + [self.value(term, given) for term in _terms(need[1:]) if term != ["::"]])
@@ -242,9 +239,8 @@ class _Justfile:
             return self.trace.code("sh", first, Command(["sh"], self.folder, self.command.env)).removesuffix("\n")
         if function.startswith("env"):
             return self.command.env.get(first, world.home if first == "HOME" else second or UNKNOWN)
-        folders = {"justfile": self.home, "source": self.home, "home": world.home, "invocation": self.command.cwd}
+        folders = {"justfile": self.beside, "source": self.beside, "home": world.home, "invocation": self.command.cwd}
         if "_dir" in function:
             return folders.get(function.partition("_")[0], UNKNOWN)
-        return {"quote": f"'{first}'", "join": f"{first}/{second}", "clean": first, "trim": first}.get(
-            function, UNKNOWN
-        )
+        results = {"quote": f"'{first}'", "join": f"{first}/{second}", "clean": first, "trim": first}
+        return results.get(function, UNKNOWN)

@@ -99,10 +99,7 @@ class _Lexer(HeredocLexer):
             return None
         if letter == "/":
             return self._quote_like("m")
-        handle = self.take(_HANDLE)
-        if handle is None:
-            raise ValueError("it does not end")
-        inside = handle.strip("<>")
+        inside = self.take_whole(_HANDLE).strip("<>")
         if inside.lstrip("$").isidentifier() or not inside:
             return "(", [("name", "readline"), ("(", [("text", [inside])])]
         self.is_sure = False
@@ -193,7 +190,7 @@ class _Perl(Walker):
     def bind(self, target: Token, value: Value) -> None:
         super().bind(target, value)
         if target == ("name", "$ARGV"):
-            self.actions.perform("read", "", [element(value) if isinstance(value, list) else value])
+            self.actions.perform("read", element(value) if isinstance(value, list) else value)
 
     def named(self, name: str, subject: Value = UNKNOWN) -> Value:
         if name == "$ENV":
@@ -233,7 +230,7 @@ class _Perl(Walker):
         """The mode is an argument of its own, or the first and last characters of the name."""
         self.require(False)
         if callee.name != "open":
-            return self.actions.perform("open", "", [either(arguments[callee.name == "sysopen" :][:1]), UNKNOWN])
+            return self.actions.perform("open", either(arguments[callee.name == "sysopen" :][:1]), UNKNOWN)
         for spelled in texts(either(arguments[1:2])):
             spelled = spelled.strip()
             rest = arguments[2:] or [spelled.strip("+<>| ")]
@@ -241,10 +238,10 @@ class _Perl(Walker):
                 self.start(callee, rest)
             elif not is_known(spelled[:1]):
                 self.actions.add(Kind.UNKNOWN, "Perl code that opens a name which may be a command")
-                self.actions.perform("read", "", rest)
+                self.actions.perform("read", *rest)
             elif "&" not in spelled[:3]:
                 mode = _MODES.get(spelled[: skip(spelled, 0, "+<>")], UNKNOWN)
-                self.actions.perform("open", "", [rest[0], mode])
+                self.actions.perform("open", rest[0], mode)
         return UNKNOWN
 
 

@@ -152,7 +152,7 @@ class _Php(Walker):
 
     def copy(self, callee: Ref, arguments: list[Value]) -> Value:
         source, target = first(arguments), either(arguments[1:2])
-        return self.actions.perform("download" if "://" in "".join(texts(source)) else "copy", "", [source, target])
+        return self.actions.perform("download" if "://" in "".join(texts(source)) else "copy", source, target)
 
 
 def _is_name(value: Value) -> bool:

@@ -172,14 +172,14 @@ class _Ruby(Walker):
 
     def index(self, owner: Value, key: Value) -> Value:
         if type(owner) is Ref and owner.name == "Dir":
-            return self.actions.perform("matches", "", [key])
+            return self.actions.perform("matches", key)
         return super().index(owner, key)
 
     def undescribed(self, callee: Ref, arguments: list[Value]) -> Value:
         if callee.name in ITERATORS:
             self.handed = element(callee.subject)
         elif callee.name.startswith("Pathname") and (method := callee.name.rpartition(".")[2]) in _ON_PATHNAME:
-            return self.actions.perform(_ON_PATHNAME[method], "", [callee.subject])
+            return self.actions.perform(_ON_PATHNAME[method], callee.subject)
         elif callee.name == "Pathname":
             return self.pathname(callee, arguments)
         return super().undescribed(callee, arguments)
@@ -225,21 +225,21 @@ class _Ruby(Walker):
             elif "://" in name:
                 found.append(self.actions.fetch(name))
             else:
-                self.actions.perform("open", "", [name, mode])
+                self.actions.perform("open", name, mode)
         return gap(*found)
 
     def content(self, callee: Ref, arguments: list[Value]) -> Value:
-        self.actions.perform("open", "", [first(arguments), _mode(arguments, "r")])
-        return self.actions.perform("read", "", [first(arguments)])
+        self.actions.perform("open", first(arguments), _mode(arguments, "r"))
+        return self.actions.perform("read", first(arguments))
 
     def save(self, callee: Ref, arguments: list[Value]) -> Value:
         """With an offset, the file is not emptied."""
         mode = _mode(arguments[2:], "r+" if type(either(arguments[2:3])) is int else "w")
-        return self.actions.perform("save", "", [first(arguments), either(arguments[1:2]), mode])
+        return self.actions.perform("save", first(arguments), either(arguments[1:2]), mode)
 
     def expanded(self, callee: Ref, arguments: list[Value]) -> Value:
-        paths = [self.actions.perform("expand_user", "", [one]) for one in arguments[:2] or [UNKNOWN]]
-        return self.actions.perform("normal_path", "", [joined_path(paths[::-1])])
+        paths = [self.actions.perform("expand_user", one) for one in arguments[:2] or [UNKNOWN]]
+        return self.actions.perform("normal_path", joined_path(paths[::-1]))
 
     def start_options(self, arguments: list[Value]) -> dict[str, Value]:
         """A hash before the command holds variables, and one after it a folder and redirections."""
@@ -249,7 +249,7 @@ class _Ruby(Walker):
             target = options.get(stream)
             path = first(target) if isinstance(target, list) else target
             if isinstance(path, str) and path not in ("out", "err", "close", "child"):  # these were symbols
-                self.actions.perform(verb, "", [path])
+                self.actions.perform(verb, path)
         variables = {"env": arguments[0]} if isinstance(first(arguments), dict) else {}
         return {"cwd": options.get("chdir"), **variables}
 

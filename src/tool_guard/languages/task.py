@@ -91,11 +91,8 @@ class _Taskfile:
         space, _, inner = name.partition(":")
         for key, entry in table(self.content, "includes").items():
             fields = entry if isinstance(entry, dict) else {"taskfile": entry}
-            wanted = (
-                name
-                if fields.get("flatten")
-                else (inner or "default") * (space in [key, *strings(fields.get("aliases"))])
-            )
+            is_named = space in [key, *strings(fields.get("aliases"))]
+            wanted = name if fields.get("flatten") else (inner or "default") if is_named else ""
             other = self._include(key, fields) if wanted else None
             with self.trace.budget:
                 if other and other.find(wanted, given):

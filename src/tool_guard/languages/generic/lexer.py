@@ -138,6 +138,13 @@ class Lexer:
         self.at = found.end()
         return found[0]
 
+    def take_whole(self, pattern: re.Pattern[str]) -> str:
+        """For a token that has begun here."""
+        found = self.take(pattern)
+        if found is None:
+            raise ValueError("it does not end")
+        return found
+
     def expects_value(self, tokens: list[Token]) -> bool:
         """Whether a `/` here would start a regex and not divide."""
         kind, value = tokens[-1] if tokens else END

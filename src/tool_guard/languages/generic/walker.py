@@ -43,7 +43,7 @@ _ASSIGNMENTS = ("=", "||=", "??=", "&&=", *_APPENDS)
 _REORDERING = (".shift", ".pop", ".splice", ".sort", ".reverse", ".sort!", ".reverse!", ".insert", ".delete_at")
 
 
-class _Entries(dict):  # type: ignore[type-arg]
+class _Pairs(dict):  # type: ignore[type-arg]
     """The `key: value` pairs that stand side by side, unlike a dict that an expression gives."""
 
     __slots__ = ()
@@ -114,8 +114,8 @@ class Walker(Source):
             found.append(value)
             return
         self.escape(value)
-        if not found or type(found[-1]) is not _Entries:
-            found.append(_Entries())
+        if not found or type(found[-1]) is not _Pairs:
+            found.append(_Pairs())
         found[-1][key] = value
 
     def key(self, cursor: Cursor) -> str | None:
@@ -316,7 +316,7 @@ class Walker(Source):
     def index(self, owner: Value, key: Value) -> Value:
         if is_environment(owner):
             self.actions.environment.excuse()
-            return self.actions.perform("variable", "", [key])
+            return self.actions.perform("variable", key)
         return item(owner, key)
 
     def escape(self, value: Value) -> None:
@@ -349,10 +349,10 @@ class Walker(Source):
             start = places.index("*")
             rest = [one for argument in arguments[start:] or [self.handed] for one in _flat(argument)]
             leading = [*arguments, UNKNOWN][:start]
-            return either([self.actions.perform(verb, callee.name, [*leading, one]) for one in rest])
+            return either([self.actions.perform(verb, *leading, one) for one in rest])
         picked = [(int(position), default) for position, _, default in (place.partition("=") for place in places)]
         values = [arguments[at] if at < len(arguments) else default or UNKNOWN for at, default in picked]
-        return self.actions.perform(verb, callee.name, values)
+        return self.actions.perform(verb, *values, function=callee.name)
 
     def undescribed(self, callee: Ref, arguments: list[Value]) -> Value:
         if callee.name == OWN_FUNCTION:
@@ -393,7 +393,7 @@ class Walker(Source):
 
     def chdir(self, callee: Ref, arguments: list[Value]) -> Value:
         place = self.actions.place
-        place["cwd"] = either([place["cwd"], self.actions.perform("real_path", "", [first(arguments)])])
+        place["cwd"] = either([place["cwd"], self.actions.perform("real_path", first(arguments))])
         return UNKNOWN
 
     def cwd(self, callee: Ref, arguments: list[Value]) -> Value:
@@ -403,7 +403,7 @@ class Walker(Source):
         return first(arguments)
 
     def path(self, callee: Ref, arguments: list[Value]) -> Value:
-        return self.actions.perform("normal_path", "", [joined(arguments, "/")])
+        return self.actions.perform("normal_path", joined(arguments, "/"))
 
     def read_operands(self) -> None:
         for path in self.actions.command.argv[1:]:

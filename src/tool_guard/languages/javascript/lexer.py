@@ -28,20 +28,14 @@ class JavaScriptLexer(Lexer):
         if letter == "`":
             return "template", self.quoted()
         if letter in "'\"":
-            return "text", [unescaped(self._whole(_STRING)[1:-1])]
+            return "text", [unescaped(self.take_whole(_STRING)[1:-1])]
         if letter == "/" and self._starts_regex(tokens):
-            self._whole(_REGEX)
+            self.take_whole(_REGEX)
             return "regex", []
         if self.text.startswith(("-->", "#"), self.at):
             self.is_sure = False
         name = self.take(_NAME)
         return ("name", unescaped(name)) if name else None
-
-    def _whole(self, pattern: re.Pattern[str]) -> str:
-        found = self.take(pattern)
-        if found is None:
-            raise ValueError("it does not end")
-        return found
 
     def _starts_regex(self, tokens: list[Token]) -> bool:
         if self.text[self.at - 1 : self.at] == "<" or (

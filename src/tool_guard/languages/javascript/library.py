@@ -51,41 +51,41 @@ class Library(Syntax):
         flag = options.get("flag", options.get("flags", "r"))
         self.require(UNKNOWN not in options)
         self.require(len(arguments) < 2 or isinstance(arguments[1], dict) or UNKNOWN not in texts(arguments[1]))
-        self.actions.perform("open", callee.name, [first(arguments), flag])
-        return self.actions.perform("read", callee.name, [first(arguments)])
+        self.actions.perform("open", first(arguments), flag)
+        return self.actions.perform("read", first(arguments))
 
     def save(self, callee: Ref, arguments: list[Value]) -> Value:
         options = options_among(arguments[2:])
         usual = "a" if callee.name == "fs.appendFile" or options.get("append") is True else "w"
         text = either(arguments[1:2])
-        return self.actions.perform("save", callee.name, [first(arguments), text, options.get("flag", usual)])
+        return self.actions.perform("save", first(arguments), text, options.get("flag", usual))
 
     def listing(self, callee: Ref, arguments: list[Value]) -> Value:
-        entries = self.actions.perform("listing", callee.name, [first(arguments)])
+        entries = self.actions.perform("listing", first(arguments))
         return [BELOW] if _may_recurse(arguments) else entries
 
     def matches(self, callee: Ref, arguments: list[Value]) -> Value:
         """Options can make a pattern match in every folder."""
-        paths = self.actions.perform("matches", callee.name, [first(arguments)])
+        paths = self.actions.perform("matches", first(arguments))
         return [either([path.replace(ENTRY, BELOW) for path in texts(element(paths))])] if arguments[1:] else paths
 
     def dotenv(self, callee: Ref, arguments: list[Value]) -> Value:
-        parsed = self.actions.perform("loaded_values", callee.name, [options_among(arguments).get("path", ".env")])
+        parsed = self.actions.perform("loaded_values", options_among(arguments).get("path", ".env"))
         return {"parsed": parsed, "error": UNKNOWN}
 
     def remove(self, callee: Ref, arguments: list[Value]) -> Value:
         verb = "delete_tree" if _may_recurse(arguments) else "delete"
-        return self.actions.perform(verb, callee.name, [first(arguments)])
+        return self.actions.perform(verb, first(arguments))
 
     def mode(self, callee: Ref, arguments: list[Value]) -> Value:
         mode = either(arguments[1:2])
         if isinstance(mode, str) and 0 < len(mode) < 6 and not mode.strip("01234567"):
             mode = int(mode, 8)
-        return self.actions.perform("chmod", callee.name, [first(arguments), mode])
+        return self.actions.perform("chmod", first(arguments), mode)
 
     def fresh(self, callee: Ref, arguments: list[Value]) -> Value:
         folders = [self.actions.parent(prefix + FRESH_NAME) for prefix in texts(first(arguments))]
-        return self.actions.perform("temporary", callee.name, [either(folders)])
+        return self.actions.perform("temporary", either(folders))
 
     def start_options(self, arguments: list[Value]) -> dict[str, Value]:
         """Others can pick the shell, the user or the variables."""
@@ -134,7 +134,7 @@ class Library(Syntax):
         url = next((options[key] for key in ("url", "hostname", "host") if key in options), first(arguments))
         is_hidden = callee.name == "fetch" and len(arguments) > 1 and arguments[1] is not options
         has_body = is_hidden or not options.keys().isdisjoint(("body", "data", UNKNOWN))
-        return self.actions.perform("request", callee.name, ["POST" if has_body else options.get("method", "GET"), url])
+        return self.actions.perform("request", "POST" if has_body else options.get("method", "GET"), url)
 
     def client(self, callee: Ref, arguments: list[Value]) -> Value:
         self.require(False)
@@ -142,16 +142,16 @@ class Library(Syntax):
 
     def client_request(self, callee: Ref, arguments: list[Value]) -> Value:
         url = either([one if "://" in one else callee.subject for one in texts(first(arguments))])
-        return self.actions.perform("request", callee.name, [callee.name.rpartition(".")[2], url])
+        return self.actions.perform("request", callee.name.rpartition(".")[2], url)
 
     def connect(self, callee: Ref, arguments: list[Value]) -> Value:
         options = options_among(arguments)
         named = [one for one in arguments[1:] if isinstance(one, str)]
         host = options.get("host", options.get("hostname", named[0] if named else "localhost"))
-        return self.actions.perform("send", callee.name, [host])
+        return self.actions.perform("send", host)
 
     def resolve(self, callee: Ref, arguments: list[Value]) -> Value:
-        return self.actions.perform("full_path", callee.name, [joined_path(arguments)])
+        return self.actions.perform("full_path", joined_path(arguments))
 
     def join(self, callee: Ref, arguments: list[Value]) -> Value:
         items, separator = arguments[0], either(arguments[1:2] or [","])

@@ -10,7 +10,7 @@ from tool_guard.languages.python.library import call_library, call_method
 from tool_guard.languages.python.modules import Modules
 from tool_guard.languages.python.scopes import Function, Scope
 from tool_guard.languages.python.syntax import with_gaps
-from tool_guard.languages.python.tables import PURE
+from tool_guard.languages.python.tables import CALLS, PURE
 from tool_guard.languages.values import (
     MAX_CHOICES,
     Ref,
@@ -51,7 +51,7 @@ class Expressions:
         "depth",
         "fields",
         "functions",
-        "imported",
+        "has_imports",
         "mentions_memory",
         "module",
         "modules",
@@ -72,7 +72,7 @@ class Expressions:
         self.starred: list[Value] = []
         self.changes: list[Change] = []
         self.reads: dict[str, int] = {}
-        self.imported = False
+        self.has_imports = False
         self.module: Script | None = None
         self.modules = Modules(actions, self.run_module)
         self.top.variables["__file__"] = actions.file
@@ -152,7 +152,7 @@ class Expressions:
         for module in self.starred[-MAX_CHOICES:]:
             if name in self.modules.variables(module.name):
                 return self.attribute(module, name)
-            if names.is_described(f"{module.name}.{name}"):
+            if f"{module.name}.{name}" in CALLS:
                 return either([self.attribute(module, name), *[Ref(name)] * (name in names.SPECIAL_BUILTINS)])
         return self.attribute(Ref("builtins"), name)
 
@@ -168,12 +168,12 @@ class Expressions:
         return either(found)
 
     def _is_own(self, module: str, name: str) -> bool:
-        return name in self.modules.variables(module) and not names.is_described(f"{module}.{name}")
+        return name in self.modules.variables(module) and f"{module}.{name}" not in CALLS
 
     def _defined(self, callee: Value) -> Value:
         """What a name stands for, where it lies in a module that has not been needed before."""
-        for _ in range(_MOST_EXPORTS if self.modules.is_in_use else 0):
-            if type(callee) is not Ref or names.is_described(callee.name):
+        for _ in range(_MOST_EXPORTS):
+            if not self.modules.is_in_use or type(callee) is not Ref or callee.name in CALLS:
                 break
             module, _, name = callee.name.rpartition(".")
             self.modules.load(module, is_needed=True)
@@ -207,7 +207,7 @@ class Expressions:
             if type(one) is Function:
                 one.escaped = one.escaped or self.module is None  # a module's decorators only register its functions
             elif type(one) is Ref and one.name not in ("file", "sys.stdout", "sys.stderr", "sys.stdin"):
-                is_pure, is_described = names.is_pure(one.name), names.is_described(one.name)
+                is_pure, is_described = names.is_pure(one.name), one.name in CALLS
                 self.actions.require(is_pure and not (is_described and one.name[0] == "."))
                 if is_described and one.name not in PURE and one.name not in names.ONLY_WHEN_CALLED:
                     self.call(one, [], {})

@@ -46,13 +46,13 @@ def call_library(walk: Expressions, callee: Ref, arguments: list[Value], keyword
     meaning = CALLS.get(name)
     if meaning:
         actions.require("." not in name[1:] or name.partition(".")[0] in _EXACT)
-        return Application(walk, callee, arguments, keywords).perform(meaning)
+        return LibraryCall(walk, callee, arguments, keywords).perform(meaning)
     if names.is_pure(name):
         return UNKNOWN if name in _TESTS else gap(callee, *arguments, *keywords.values())
     actions.proved = False
     last = "." + name.rpartition(".")[2]
     if "." in name and CALLS.get(last, "").startswith(_ON_ANY_OBJECT):
-        return Application(walk, Ref(last, callee), [callee.subject, *arguments], keywords).perform(CALLS[last])
+        return LibraryCall(walk, Ref(last, callee), [callee.subject, *arguments], keywords).perform(CALLS[last])
     if last == ".get" and arguments and isinstance(arguments[0], str):
         callee = Ref(name, actions.environment.subject_of(callee, arguments[0]))
     if name.partition(".")[0] in PURE_MODULES:
@@ -74,7 +74,7 @@ def call_method(walk: Expressions, method: Ref, arguments: list[Value], keywords
     if is_text_method:
         return gap(owner, *arguments, *keywords.values()) if keywords else _on_text(owner, name, arguments)
     if method.name in CALLS:
-        return Application(walk, method, [owner, *arguments], keywords).perform(CALLS[method.name])
+        return LibraryCall(walk, method, [owner, *arguments], keywords).perform(CALLS[method.name])
     return gap(owner, *arguments)
 
 
@@ -103,7 +103,7 @@ def _on_collection(owner: list[Value] | dict[str, Value], name: str, arguments: 
     return views[name] if name in views else either([item(owner, given), *arguments[1:]])
 
 
-class Application:
+class LibraryCall:
     """One call of a function in the table. For a method, the first argument is its object."""
 
     __slots__ = ("actions", "arguments", "keywords", "name", "subject", "walk")
@@ -137,7 +137,7 @@ class Application:
             verb = "fetch"
         if any(keyword.endswith("dir_fd") for keyword in self.keywords):
             values = [joined([UNKNOWN, value], "/") for value in values]
-        return self.actions.perform(verb, self.name, values)
+        return self.actions.perform(verb, *values, function=self.name)
 
     def get(self, index: int, keyword: str, default: Value = UNKNOWN) -> Value:
         """An argument. Where `*` or `**` was used, one that seems absent may be anything."""
@@ -173,7 +173,7 @@ class Application:
     def printed(self) -> Value:
         file = self.keywords.get("file")
         if type(file) is Ref and file.name == "file":
-            self.actions.perform("note_text", self.name, [file.subject, joined([*self.arguments, "\n"], " ")])
+            self.actions.perform("note_text", file.subject, joined([*self.arguments, "\n"], " "))
         return UNKNOWN
 
     def letter(self) -> Value:
@@ -201,19 +201,19 @@ class Application:
         is_method, script = self.name == ".chdir", self.actions.script
         if is_method and not (script and script.is_test):  # only pytest's `monkeypatch.chdir` moves this process
             return UNKNOWN
-        place, folder = self.actions.place, self.actions.perform("real_path", "", [self.get(is_method, "path")])
+        place, folder = self.actions.place, self.actions.perform("real_path", self.get(is_method, "path"))
         self.walk.assign(place, "cwd", either([folder, place["cwd"]]) if self.name == "contextlib.chdir" else folder)
         return UNKNOWN
 
     def search_folder(self) -> Value:
         self.actions.proved = False
-        folders = texts(self.actions.perform("real_path", "", [either(self.arguments[-1:])]))
+        folders = texts(self.actions.perform("real_path", either(self.arguments[-1:])))
         self.walk.modules.add_folders(filter(is_known, folders))
         return UNKNOWN
 
     def children(self) -> Value:
         folder = self.get(0, "path", ".")
-        self.actions.perform("listing", self.name, [folder])
+        self.actions.perform("listing", folder)
         return [joined_path([folder, ENTRY])]
 
     def walk_tree(self) -> Value:
@@ -227,17 +227,17 @@ class Application:
             pattern = joined_path([self.arguments[0], "**" * (self.name == ".rglob"), self.get(1, "pattern")])
         else:
             pattern = UNKNOWN if "root_dir" in self.keywords else self.get(0, "pathname")
-        return self.actions.perform("matches", self.name, [pattern])
+        return self.actions.perform("matches", pattern)
 
     def content(self) -> Value:
-        return self.actions.perform("read", self.name, [self.subject])
+        return self.actions.perform("read", self.subject)
 
     def written(self) -> Value:
-        return self.actions.perform("note_text", self.name, [self.subject, self.get(0, "")])
+        return self.actions.perform("note_text", self.subject, self.get(0, ""))
 
     def rename(self) -> Value:
         """`replace` and `rename` are also methods of dates and tables, where they take other arguments."""
         target = self.get(1, "target", None)
         if target is None or isinstance(target, dict):
             return gap(*self.arguments)
-        return self.actions.perform("move", self.name, [self.arguments[0], target])
+        return self.actions.perform("move", self.arguments[0], target)

@@ -12,7 +12,6 @@ from tool_guard.languages.actions import FRESH_NAME
 from tool_guard.languages.environment import names_settings
 from tool_guard.languages.python.tables import (
     ALIASES,
-    CALLS,
     CONSTANTS,
     GUARD_STATE,
     MUTATING,
@@ -46,10 +45,6 @@ _FOLDER_ENTRIES = 5_000
 
 def module(name: str) -> Ref:
     return Ref(ALIASES.get(name, name))
-
-
-def is_described(name: str) -> bool:
-    return name in CALLS
 
 
 def is_pure(name: str) -> bool:
@@ -133,7 +128,7 @@ def subscript(owner: Value, key: Value, actions: Actions) -> Value:
         return variable(key, actions)
     if owner.name == ".parents" and type(key) is int and 0 <= key < MAX_CHOICES:
         for _ in range(key + 1):
-            owner = Ref(owner.name, actions.perform("parent", "", [owner.subject]))
+            owner = Ref(owner.name, actions.perform("parent", owner.subject))
         return owner.subject
     if owner.name == "sys.modules" or owner.name in REACHED_MODULES:
         actions.proved = False

@@ -11,7 +11,7 @@ from tool_guard.languages.values import Ref, choices, either, first, gap, item, 
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from tool_guard.languages.python.library import Application
+    from tool_guard.languages.python.library import LibraryCall
     from tool_guard.languages.values import Value
 
 _BODIES = ("data", "json", "files", "content", "body", "fields")
@@ -20,44 +20,44 @@ _STATEMENT_KEYWORDS = ("sql", "query", "statement", "operation")
 _EVERY_ROW = (".objects.all().delete", ".query.delete", ".query().delete")
 
 
-def descriptor(call: Application) -> Value:
+def descriptor(call: LibraryCall) -> Value:
     flags = call.get(1, "flags")
-    return call.actions.perform("open", call.name, [call.get(0, "path"), "r" if flags == 0 else "w+"])
+    return call.actions.perform("open", call.get(0, "path"), "r" if flags == 0 else "w+")
 
 
-def input_files(call: Application) -> Value:
+def input_files(call: LibraryCall) -> Value:
     files = call.get(0, "files", list(call.actions.command.argv[1:]))
     for one in files if isinstance(files, list) else [files]:
-        call.actions.perform("edit" if call.get(1, "inplace", False) else "read", call.name, [one])
+        call.actions.perform("edit" if call.get(1, "inplace", False) else "read", one)
     return UNKNOWN
 
 
-def export(call: Application) -> Value:
+def export(call: LibraryCall) -> Value:
     path = call.get(1, "path_or_buf", None) or call.get(1, "path", None) or call.get(1, "fname", None)
     # What is not text is a buffer or a file that is open already.
     paths = [one for one in choices(path) if isinstance(one, str) and one != UNKNOWN]
-    return call.actions.perform("write", call.name, [either(paths) if paths else None])
+    return call.actions.perform("write", either(paths) if paths else None)
 
 
-def archive(call: Application) -> Value:
-    call.actions.perform("copy_out", call.name, [call.get(2, "root_dir", ".")])
-    return call.actions.perform("write", call.name, [joined([call.get(0, "base_name"), call.get(1, "format")], ".")])
+def archive(call: LibraryCall) -> Value:
+    call.actions.perform("copy_out", call.get(2, "root_dir", "."))
+    return call.actions.perform("write", joined([call.get(0, "base_name"), call.get(1, "format")], "."))
 
 
-def link_to(call: Application) -> Value:
+def link_to(call: LibraryCall) -> Value:
     verb = "link" if call.name == ".symlink_to" else "hard_link"
-    return call.actions.perform(verb, call.name, [call.get(1, "target"), call.arguments[0]])
+    return call.actions.perform(verb, call.get(1, "target"), call.arguments[0])
 
 
-def temporary(call: Application) -> Value:
+def temporary(call: LibraryCall) -> Value:
     position = 2 if "mk" in call.name or "Directory" in call.name else 6
-    path = call.actions.perform("temporary", call.name, [call.get(position, "dir", None) or "/tmp"])
+    path = call.actions.perform("temporary", call.get(position, "dir", None) or "/tmp")
     if call.name.endswith("File"):
         return Ref("file", path)
     return [0, path] if call.name.endswith("mkstemp") else path
 
 
-def expand_variables(call: Application) -> Value:
+def expand_variables(call: LibraryCall) -> Value:
     home, found = call.actions.variable("HOME"), []
     for path in texts(call.get(0, "path")):
         if not is_known(path):
@@ -68,17 +68,17 @@ def expand_variables(call: Application) -> Value:
     return either(found)
 
 
-def stored_password(call: Application) -> Value:
+def stored_password(call: LibraryCall) -> Value:
     return gap_from(Origin.SECRET, "a password in the keyring")
 
 
-def dedent(call: Application) -> Value:
+def dedent(call: LibraryCall) -> Value:
     import textwrap
 
     return either(map(textwrap.dedent, texts(call.get(0, "text"))))
 
 
-def split(call: Application) -> Value:
+def split(call: LibraryCall) -> Value:
     import shlex
 
     try:
@@ -87,7 +87,7 @@ def split(call: Application) -> Value:
         return UNKNOWN
 
 
-def option(call: Application) -> Value:
+def option(call: LibraryCall) -> Value:
     """An argument of argparse becomes a field, which holds what the command gives for it, or else its default."""
     flags = [flag for flag in call.arguments if isinstance(flag, str)] or [UNKNOWN]
     argv = [piece for word in call.actions.command.argv[1:] for piece in word.split("=", word[:2] == "--")]
@@ -103,18 +103,18 @@ def option(call: Application) -> Value:
     return UNKNOWN
 
 
-def options(call: Application) -> Value:
+def options(call: LibraryCall) -> Value:
     return Ref("self")
 
 
-def process(call: Application) -> Value:
+def process(call: LibraryCall) -> Value:
     program, shell = call.get(0, "args"), call.keywords.get("shell", False)
     if "executable" in call.keywords and not shell:
         program = [call.keywords["executable"], *(program[1:] if isinstance(program, list) else ())]
     return call.actions.start(program, call.keywords, bool(shell))
 
 
-def replace_process(call: Application) -> Value:
+def replace_process(call: LibraryCall) -> Value:
     """`execv(path, argv)` and `execl(path, *argv)`; `spawn` has a mode first. The path counts, not `argv[0]`."""
     arguments = call.arguments[call.name.startswith("os.spawn") :] or [UNKNOWN]
     if call.name.startswith("asyncio"):
@@ -131,7 +131,7 @@ def replace_process(call: Application) -> Value:
     return call.actions.start([arguments[0], *rest], options, False)
 
 
-def evaluate(call: Application) -> Value:
+def evaluate(call: LibraryCall) -> Value:
     code, walk = call.get(0, "stmt"), call.walk
     if call.name not in ("exec", "eval") and not isinstance(code, str):
         return UNKNOWN  # a timer was handed a function
@@ -149,18 +149,18 @@ def evaluate(call: Application) -> Value:
     return either(results)
 
 
-def run_file(call: Application) -> Value:
-    call.arguments = [call.actions.perform("use", call.name, [call.get(0, "path_name")])]
+def run_file(call: LibraryCall) -> Value:
+    call.arguments = [call.actions.perform("use", call.get(0, "path_name"))]
     return evaluate(call)
 
 
-def unpickle(call: Application) -> Value:
+def unpickle(call: LibraryCall) -> Value:
     if gap(*call.arguments) == FETCHED:
         call.actions.add(Kind.REMOTE_CODE, "unpickle what was just downloaded or decoded")
     return gap(*call.arguments)
 
 
-def load(call: Application) -> Value:
+def load(call: LibraryCall) -> Value:
     call.actions.proved = False
     name = call.get(0, "name")
     for each in texts(name):
@@ -171,39 +171,39 @@ def load(call: Application) -> Value:
     return found
 
 
-def member(call: Application) -> Value:
+def member(call: LibraryCall) -> Value:
     call.actions.proved = False
     return either([names.by_name(call.get(0, "") or UNKNOWN, call.get(1, ""), call.actions), *call.arguments[2:]])
 
 
-def namespace(call: Application) -> Value:
+def namespace(call: LibraryCall) -> Value:
     call.actions.proved = False
     if call.arguments:
         return call.arguments[0]
     return {"__builtins__": Ref("builtins")} | dict(list(call.walk.scope.variables.items())[:256])
 
 
-def partial(call: Application) -> Value:
+def partial(call: LibraryCall) -> Value:
     call.walk.call(call.get(0, ""), call.arguments[1:], call.keywords | {UNKNOWN: UNKNOWN})
     return UNKNOWN
 
 
-def thread(call: Application) -> Value:
+def thread(call: LibraryCall) -> Value:
     call.walk.call(call.get(1, "target", None), names.extend([], call.get(3, "args", [])), {})
     return UNKNOWN
 
 
-def client(call: Application) -> Value:
+def client(call: LibraryCall) -> Value:
     is_connection = call.name.startswith("http.")
     return Ref("requests", call.get(0, "host") if is_connection else call.keywords.get("base_url", UNKNOWN))
 
 
-def prepare(call: Application) -> Value:
+def prepare(call: LibraryCall) -> Value:
     has_body = call.get(1, "data", None) is not None
     return {"url": call.get(0, "url"), "method": "POST" if has_body else call.keywords.get("method", "GET")}
 
 
-def http(call: Application) -> Value:
+def http(call: LibraryCall) -> Value:
     function = call.name.rpartition(".")[2]
     is_general = function in ("request", "stream")
     method = call.get(0, "method") if is_general else "GET" if function.endswith("open") else function
@@ -215,39 +215,40 @@ def http(call: Application) -> Value:
     has_body = any(call.keywords.get(name) is not None for name in _BODIES)
     if has_body or (function != "get" and call.get(is_general + 1, "", None) is not None):
         method = "POST"
-    return call.actions.perform("request", call.name, [method, url])
+    return call.actions.perform("request", method, url)
 
 
-def connect(call: Application) -> Value:
+def connect(call: LibraryCall) -> Value:
     address = call.arguments[-1] if call.name.endswith("sendto") and call.arguments else call.get(0, "address")
-    return call.actions.perform("send", call.name, [item(address, 0)])
+    return call.actions.perform("send", item(address, 0))
 
 
-def database(call: Application) -> Value:
+def database(call: LibraryCall) -> Value:
     path = call.get(0, "database", _IN_MEMORY)
     if path != _IN_MEMORY:
-        call.actions.perform("use", call.name, [path])
+        call.actions.perform("use", path)
     return Ref("database", path)
 
 
-def query(call: Application) -> Value:
+def query(call: LibraryCall) -> Value:
     """Statements on a database in memory or in a temporary file lose nothing, unless they reach other files."""
-    places = texts(call.arguments[0]) if call.name.startswith(".") else [_IN_MEMORY]
+    is_method = call.name.startswith(".")
+    places = texts(call.arguments[0]) if is_method else [_IN_MEMORY]
     is_scratch = all(place == _IN_MEMORY or FRESH_NAME in place for place in places)
     is_scratch = is_scratch or (places == [UNKNOWN] and call.walk.mentions_memory)
     is_surely_sql = places != [UNKNOWN] and not call.name.startswith(".fetch")
     keyword = next((each for each in _STATEMENT_KEYWORDS if each in call.keywords), "")
-    for text in texts(call.get(call.name.startswith("."), keyword)):
+    for text in texts(call.get(is_method, keyword)):
         statement = call.actions.trace.world.text(text)
         if is_scratch and not any(word in statement.lower() for word in ("attach", "into '", "copy", "read_", "file")):
             continue
         if is_surely_sql or may_change_data(statement) or statement.lstrip().lower().startswith("select"):
             call.actions.nested("sql", statement)
-    has_password = call.name.startswith(".") and origins_in(gap(call.arguments[0]))  # which the rows do not hold
+    has_password = is_method and origins_in(gap(call.arguments[0]))  # which the rows do not hold
     return Ref("database", UNKNOWN if has_password else first(call.arguments))
 
 
-def wipe(call: Application) -> Value:
+def wipe(call: LibraryCall) -> Value:
     """Methods of database drivers and ORMs that remove everything. A test's database in memory does not count."""
     chain = call.subject.name if type(call.subject) is Ref else ""
     is_total = {
@@ -261,11 +262,11 @@ def wipe(call: Application) -> Value:
     return gap(*call.arguments) if call.name == ".drop" else UNKNOWN
 
 
-def upload(call: Application) -> Value:
+def upload(call: LibraryCall) -> Value:
     return call.actions.send(UNKNOWN)
 
 
-def manage(call: Application) -> Value:
+def manage(call: LibraryCall) -> Value:
     name = call.get(0, "command_name")
     if name in ("flush", "reset_db") and not call.walk.mentions_memory:
         call.actions.add(Kind.DESTROY, f"run Django's {name}")

@@ -43,7 +43,7 @@ class Program(Expressions):
                 touches = self.touches
                 self.enter(function, None, {})
                 self.runs_later(touches)
-        if self.imported and self.actions.proved:
+        if self.has_imports and self.actions.proved:
             self.actions.require(not names.is_shadowed(self.actions))
 
     def run_module(self, module: Script, variables: dict[str, Value]) -> None:
@@ -88,7 +88,7 @@ class Program(Expressions):
                     variables[name] = either([variables[name], UNKNOWN])
 
     def load(self, name: str) -> Ref:
-        self.imported = self.imported or name not in names.PRELOADED
+        self.has_imports = self.has_imports or name not in names.PRELOADED
         self.actions.require(name in names.HARMLESS_IMPORTS)
         names.note_use(name, self.actions)
         if name not in names.PRELOADED:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from tool_guard.core.text import word_set
 from tool_guard.languages.values import table
 
-# `verb parameter...: function...`. The verb is a method of `Actions`, or of `library.Application` or a
+# `verb parameter...: function...`. The verb is a method of `Actions`, or of `library.LibraryCall` or a
 # function of `outside` where it starts with `@`. Parameters are in the order of position, by their keywords;
 # `_` skips one, and `=` gives a default.
 CALLS = table("""

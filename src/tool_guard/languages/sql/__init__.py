@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from tool_guard.core.effects import Kind
-from tool_guard.core.text import is_known
 from tool_guard.languages.actions import Actions
 from tool_guard.languages.sql.clients import client_command
 from tool_guard.languages.sql.statements import judge
@@ -24,5 +23,4 @@ def analyse(text: str, command: Command, trace: Trace) -> None:
             judge(statement, actions)
         if not reading.is_whole:
             actions.add(Kind.UNKNOWN, "SQL with a quote or a comment that does not end")
-    if not is_known(text):
-        actions.add(Kind.UNKNOWN, "SQL that is only partly known")
+    actions.note_gaps(text)

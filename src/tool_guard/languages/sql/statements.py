@@ -87,14 +87,11 @@ def _only_reads(tokens: Sequence[str], first: str, reaches: set[int]) -> bool:
     if first not in _READING or not _WRITING.isdisjoint(tokens):
         return False
     for at, token in enumerate(tokens[:-1]):
-        if token == ":" and tokens[at - 1] != ":" and tokens[at + 1][0].isalpha():
+        before = tokens[at - 1]
+        if token == ":" and before != ":" and tokens[at + 1][0].isalpha():
             return False  # psql puts a variable's text here
         is_call = tokens[at + 1] == "(" and (token[0].isalpha() or token[0] in '_"') and at not in reaches
-        if (
-            is_call
-            and (token not in _PURE or tokens[at - 1] == ".")
-            and tokens[at - 1] not in ("as", "with", "recursive")
-        ):
+        if is_call and (token not in _PURE or before == ".") and before not in ("as", "with", "recursive"):
             return False
     return True
 
@@ -134,9 +131,8 @@ def _loss(verb: str, before: str, after: Sequence[str], is_alter: bool) -> tuple
     if verb == "truncate":
         return f"empty the table {_name(after)}", "delete the rows that you mean with a WHERE condition"
     if verb == "replace":
-        return (
-            (f"replace the table {_name(after)}", "use another name") if (before, after[0]) == ("or", "table") else None
-        )
+        is_table = (before, after[0]) == ("or", "table")
+        return (f"replace the table {_name(after)}", "use another name") if is_table else None
     if before in ("on", "for", "do", "key", "before", "after", "of", "or", ","):
         return None
     phrase = "delete every row of" if verb == "delete" else "overwrite every row of"
@@ -196,4 +192,4 @@ def reach(verb: str, target: str, actions: Actions, name: str = "") -> None:
         target = actions.expand_user(target)
         if "*" in target:
             target = actions.matches(target)[0]
-    actions.perform(verb, name, [target])
+    actions.perform(verb, target, function=name)
