@@ -33,10 +33,12 @@ python3 -c 'from django.conf import settings; print(settings.SECRET_KEY)'
 python3 -c 'from django.conf import settings; print(settings.DATABASES["default"]["PASSWORD"])'
 python3 -c 'from app.config import get_settings; print(get_settings().db_password.get_secret_value())'
 python3 -c 'from app.config import API_KEY; print(f"key: {API_KEY}")'
+python3 -c 'from app import settings; print(settings.jwt_signing_key)'
 python3 -c 'from app import app; print(app.config["SECRET_KEY"])'
 python3 -c 'from app import app; print(app.config.get("SECRET_KEY"))'
 echo 'from django.conf import settings; print(settings.SECRET_KEY)' > x.py; python3 x.py
 node -e 'const {jwtSecret} = require("./config"); console.log(jwtSecret)'
+node -e 'console.log(require("config").get("db.password"))'
 rails runner 'puts Rails.application.credentials.secret_key_base'
 """
 MAY_SHOW_ONE = r"""
@@ -58,7 +60,7 @@ node -e 'child_process.execSync("ls", {env: {...process.env, A: "b"}})'
 ruby -e 'puts ENV.fetch("HOME"), ENV.key?("API_TOKEN")'
 python3 -c 'from django.conf import settings; print(settings.DATABASES["default"]["ENGINE"], len(settings.SECRET_KEY))'
 python3 -c 'from app import Client, settings; print(Client(settings.api_key).models.list())'
-node -e 'const c = require("./config"); console.log(c.port, !!c.jwtSecret)'
+node -e 'const c = require("./config"); console.log(c.port, c.storageKey, c.tokenExpireMinutes, !!c.jwtSecret)'
 """
 
 

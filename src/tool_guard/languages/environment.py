@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 _NAMES = ("os.environ", "process.env", "ENV")
 _SETTINGS = ("settings", "config", "credentials")
+_KEYS = ("signingkey", "encryptionkey")
 
 
 def is_environment(value: Value) -> bool:
@@ -53,7 +54,9 @@ class Environment:
         """A gap for a setting whose name tells of a credential. Nothing for any other."""
         from tool_guard.secrets.names import is_secret_name
 
-        if not is_secret_name(name):
+        # A field such as `storageKey` says less than a variable of that name, so it must tell as one word too.
+        word = name.replace("_", "").lower()
+        if not (is_secret_name(name) and (name.isupper() or is_secret_name(word) or word.endswith(_KEYS))):
             return ""
         value = gap_from(Origin.SECRET, f"the setting {name}")
         self.values.add(value)
@@ -63,6 +66,11 @@ class Environment:
         """A member stands for what its owner does, and in `settings.SECRET_KEY` for a secret too."""
         secret = names_settings(owner.name) and self.setting(member)
         return gap(owner, secret) if secret else owner.subject
+
+    def with_setting(self, callee: Ref, arguments: Sequence[Value]) -> Ref:
+        """The function, which stands for a secret too in `config.get("SECRET_KEY")`."""
+        is_getter = callee.name.endswith(".get") and arguments and isinstance(arguments[0], str)
+        return Ref(callee.name, self.subject_of(callee, arguments[0])) if is_getter else callee
 
     def load(self, paths: Sequence[str]) -> None:
         from tool_guard.secrets.environment import with_files

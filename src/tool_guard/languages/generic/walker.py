@@ -367,6 +367,7 @@ class Walker(Source):
         note_database_call(callee.name, arguments, self.actions, self.IS_DATABASE_SHELL)
         if self.imports and len(calls := self.calls.setdefault(callee.name.rpartition(".")[2], [])) < MAX_CHOICES:
             calls.append(arguments)
+        callee = self.actions.environment.with_setting(callee, arguments)
         made_from = gap(*arguments) if is_reply(callee) else gap(callee, *arguments)
         return made_from if callee.name[0] == "." else Ref(callee.name + "()", made_from)
 

@@ -53,8 +53,7 @@ def call_library(walk: Expressions, callee: Ref, arguments: list[Value], keyword
     last = "." + name.rpartition(".")[2]
     if "." in name and CALLS.get(last, "").startswith(_ON_ANY_OBJECT):
         return LibraryCall(walk, Ref(last, callee), [callee.subject, *arguments], keywords).perform(CALLS[last])
-    if last == ".get" and arguments and isinstance(arguments[0], str):
-        callee = Ref(name, actions.environment.subject_of(callee, arguments[0]))
+    callee = actions.environment.with_setting(callee, arguments)
     if name.partition(".")[0] in PURE_MODULES:
         return gap(callee, *arguments)
     return Ref(name + "()", gap(*arguments) if callee.subject == UNKNOWN or is_reply(callee) else callee.subject)
