@@ -5,6 +5,7 @@ from __future__ import annotations
 from tool_guard.core.effects import Kind
 from tool_guard.core.text import UNKNOWN
 from tool_guard.languages.environment import is_environment
+from tool_guard.languages.generic.databases import note_database_call
 from tool_guard.languages.generic.lexer import Cursor, Lexer, TooHardError
 from tool_guard.languages.generic.source import Source
 from tool_guard.languages.values import (
@@ -42,7 +43,7 @@ _ASSIGNMENTS = ("=", "||=", "??=", "&&=", *_APPENDS)
 _REORDERING = (".shift", ".pop", ".splice", ".sort", ".reverse", ".sort!", ".reverse!", ".insert", ".delete_at")
 
 
-class _Entries(dict):  # type: ignore[type-arg]
+class _Pairs(dict):  # type: ignore[type-arg]
     """The `key: value` pairs that stand side by side, unlike a dict that an expression gives."""
 
     __slots__ = ()
@@ -61,6 +62,7 @@ class Walker(Source):
     KEYWORDS: frozenset[str] = frozenset()
     MEMBER_SIGNS: tuple[str, ...] = ()
     JOINS = "+"
+    IS_DATABASE_SHELL = False
 
     def __init__(self, command: Command, trace: Trace) -> None:
         super().__init__(command, trace)
@@ -112,8 +114,8 @@ class Walker(Source):
             found.append(value)
             return
         self.escape(value)
-        if not found or type(found[-1]) is not _Entries:
-            found.append(_Entries())
+        if not found or type(found[-1]) is not _Pairs:
+            found.append(_Pairs())
         found[-1][key] = value
 
     def key(self, cursor: Cursor) -> str | None:
@@ -302,8 +304,10 @@ class Walker(Source):
     def member(self, owner: Value, name: str) -> Value:
         found = []
         for one in choices(owner):
-            is_named = type(one) is Ref and one.name[0] != "."
-            found.append(self.named(f"{one.name}.{name}", one.subject) if is_named else self.method(one, name))
+            if type(one) is Ref and one.name[0] != ".":
+                found.append(self.named(f"{one.name}.{name}", self.actions.environment.subject_of(one, name)))
+            else:
+                found.append(self.method(one, name))
         return either(found)
 
     def method(self, owner: Value, name: str) -> Value:
@@ -312,7 +316,7 @@ class Walker(Source):
     def index(self, owner: Value, key: Value) -> Value:
         if is_environment(owner):
             self.actions.environment.excuse()
-            return self.actions.perform("variable", "", [key])
+            return self.actions.perform("variable", key)
         return item(owner, key)
 
     def escape(self, value: Value) -> None:
@@ -345,10 +349,10 @@ class Walker(Source):
             start = places.index("*")
             rest = [one for argument in arguments[start:] or [self.handed] for one in _flat(argument)]
             leading = [*arguments, UNKNOWN][:start]
-            return either([self.actions.perform(verb, callee.name, [*leading, one]) for one in rest])
+            return either([self.actions.perform(verb, *leading, one) for one in rest])
         picked = [(int(position), default) for position, _, default in (place.partition("=") for place in places)]
         values = [arguments[at] if at < len(arguments) else default or UNKNOWN for at, default in picked]
-        return self.actions.perform(verb, callee.name, values)
+        return self.actions.perform(verb, *values, function=callee.name)
 
     def undescribed(self, callee: Ref, arguments: list[Value]) -> Value:
         if callee.name == OWN_FUNCTION:
@@ -360,8 +364,10 @@ class Walker(Source):
         if callee.name in self.PURE:
             return gap(callee, *arguments)
         self.require(False)
+        note_database_call(callee.name, arguments, self.actions, self.IS_DATABASE_SHELL)
         if self.imports and len(calls := self.calls.setdefault(callee.name.rpartition(".")[2], [])) < MAX_CHOICES:
             calls.append(arguments)
+        callee = self.actions.environment.with_setting(callee, arguments)
         made_from = gap(*arguments) if is_reply(callee) else gap(callee, *arguments)
         return made_from if callee.name[0] == "." else Ref(callee.name + "()", made_from)
 
@@ -388,7 +394,7 @@ class Walker(Source):
 
     def chdir(self, callee: Ref, arguments: list[Value]) -> Value:
         place = self.actions.place
-        place["cwd"] = either([place["cwd"], self.actions.perform("real_path", "", [first(arguments)])])
+        place["cwd"] = either([place["cwd"], self.actions.perform("real_path", first(arguments))])
         return UNKNOWN
 
     def cwd(self, callee: Ref, arguments: list[Value]) -> Value:
@@ -398,7 +404,7 @@ class Walker(Source):
         return first(arguments)
 
     def path(self, callee: Ref, arguments: list[Value]) -> Value:
-        return self.actions.perform("normal_path", "", [joined(arguments, "/")])
+        return self.actions.perform("normal_path", joined(arguments, "/"))
 
     def read_operands(self) -> None:
         for path in self.actions.command.argv[1:]:

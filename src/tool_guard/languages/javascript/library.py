@@ -2,30 +2,30 @@
 
 from __future__ import annotations
 
-from tool_guard.core.effects import Kind
 from tool_guard.core.text import BELOW, FETCHED, UNKNOWN, is_known, word_set
-from tool_guard.languages.actions import FRESH_NAME, may_change_data
+from tool_guard.languages.actions import FRESH_NAME
 from tool_guard.languages.generic.walker import OWN_FUNCTION
 from tool_guard.languages.javascript.syntax import Syntax
-from tool_guard.languages.values import ENTRY, Ref, choices, either, element, first, gap, joined, joined_path, texts
+from tool_guard.languages.values import (
+    ENTRY,
+    Ref,
+    choices,
+    either,
+    element,
+    first,
+    gap,
+    joined,
+    joined_path,
+    options_among,
+    texts,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tool_guard.languages.values import Value
 
-_QUERIES = ("query", "execute", "exec", "run", "prepare", "raw", "unsafe", "$executeRawUnsafe", "$queryRawUnsafe")
-_DROPS = {"dropDatabase": "drop the database", "drop": "drop", "flushall": "empty", "flushAll": "empty"}
-_ON_EVERY_MATCH = {
-    "deleteMany": "delete everything in",
-    "remove": "delete everything in",
-    "updateMany": "overwrite all of",
-}
-_PLAIN_START = word_set("cwd input encoding stdio timeout maxBuffer shell")
+_PLAIN_start_options = word_set("cwd input encoding stdio timeout maxBuffer shell")
 _USUAL_KEYS = ("force", "recursive", "withFileTypes")
-
-
-def _options(arguments: list[Value]) -> dict[str, Value]:
-    return next((one for one in arguments if isinstance(one, dict)), {})
 
 
 def _may_recurse(arguments: list[Value]) -> bool:
@@ -47,51 +47,51 @@ class Library(Syntax):
     def read(self, callee: Ref, arguments: list[Value]) -> Value:
         if first(arguments) in (0, "/dev/stdin"):
             return self.actions.standard_input()
-        options = _options(arguments)
+        options = options_among(arguments)
         flag = options.get("flag", options.get("flags", "r"))
         self.require(UNKNOWN not in options)
         self.require(len(arguments) < 2 or isinstance(arguments[1], dict) or UNKNOWN not in texts(arguments[1]))
-        self.actions.perform("open", callee.name, [first(arguments), flag])
-        return self.actions.perform("read", callee.name, [first(arguments)])
+        self.actions.perform("open", first(arguments), flag)
+        return self.actions.perform("read", first(arguments))
 
     def save(self, callee: Ref, arguments: list[Value]) -> Value:
-        options = _options(arguments[2:])
+        options = options_among(arguments[2:])
         usual = "a" if callee.name == "fs.appendFile" or options.get("append") is True else "w"
         text = either(arguments[1:2])
-        return self.actions.perform("save", callee.name, [first(arguments), text, options.get("flag", usual)])
+        return self.actions.perform("save", first(arguments), text, options.get("flag", usual))
 
     def listing(self, callee: Ref, arguments: list[Value]) -> Value:
-        entries = self.actions.perform("listing", callee.name, [first(arguments)])
+        entries = self.actions.perform("listing", first(arguments))
         return [BELOW] if _may_recurse(arguments) else entries
 
     def matches(self, callee: Ref, arguments: list[Value]) -> Value:
         """Options can make a pattern match in every folder."""
-        paths = self.actions.perform("matches", callee.name, [first(arguments)])
+        paths = self.actions.perform("matches", first(arguments))
         return [either([path.replace(ENTRY, BELOW) for path in texts(element(paths))])] if arguments[1:] else paths
 
     def dotenv(self, callee: Ref, arguments: list[Value]) -> Value:
-        parsed = self.actions.perform("loaded_values", callee.name, [_options(arguments).get("path", ".env")])
+        parsed = self.actions.perform("loaded_values", options_among(arguments).get("path", ".env"))
         return {"parsed": parsed, "error": UNKNOWN}
 
     def remove(self, callee: Ref, arguments: list[Value]) -> Value:
         verb = "delete_tree" if _may_recurse(arguments) else "delete"
-        return self.actions.perform(verb, callee.name, [first(arguments)])
+        return self.actions.perform(verb, first(arguments))
 
     def mode(self, callee: Ref, arguments: list[Value]) -> Value:
         mode = either(arguments[1:2])
         if isinstance(mode, str) and 0 < len(mode) < 6 and not mode.strip("01234567"):
             mode = int(mode, 8)
-        return self.actions.perform("chmod", callee.name, [first(arguments), mode])
+        return self.actions.perform("chmod", first(arguments), mode)
 
     def fresh(self, callee: Ref, arguments: list[Value]) -> Value:
         folders = [self.actions.parent(prefix + FRESH_NAME) for prefix in texts(first(arguments))]
-        return self.actions.perform("temporary", callee.name, [either(folders)])
+        return self.actions.perform("temporary", either(folders))
 
     def start_options(self, arguments: list[Value]) -> dict[str, Value]:
         """Others can pick the shell, the user or the variables."""
-        options = _options(arguments)
+        options = options_among(arguments)
         self.require(all(one is options or isinstance(one, list | Ref) for one in arguments[1:]))
-        self.require(_PLAIN_START.issuperset(options) and isinstance(options.get("shell", True), bool))
+        self.require(_PLAIN_start_options.issuperset(options) and isinstance(options.get("shell", True), bool))
         return options
 
     def shell(self, callee: Ref, arguments: list[Value]) -> Value:
@@ -107,6 +107,10 @@ class Library(Syntax):
         if options.get("shell"):
             return self.actions.start(joined(argv, " "), options, True)
         return self.actions.start(argv, options, False)
+
+    def program(self, callee: Ref, arguments: list[Value]) -> Value:
+        """A function that does what the program of its name does."""
+        return self.start(callee, [callee.name.rpartition(".")[2], *arguments])
 
     def loader(self, callee: Ref, arguments: list[Value]) -> Value:
         self.require(False)
@@ -126,20 +130,28 @@ class Library(Syntax):
         return FETCHED if either(arguments[1:2]) in ("base64", "base64url", "hex") else gap(*arguments)
 
     def request(self, callee: Ref, arguments: list[Value]) -> Value:
-        options = _options(arguments)
+        options = options_among(arguments)
         url = next((options[key] for key in ("url", "hostname", "host") if key in options), first(arguments))
         is_hidden = callee.name == "fetch" and len(arguments) > 1 and arguments[1] is not options
         has_body = is_hidden or not options.keys().isdisjoint(("body", "data", UNKNOWN))
-        return self.actions.perform("request", callee.name, ["POST" if has_body else options.get("method", "GET"), url])
+        return self.actions.perform("request", "POST" if has_body else options.get("method", "GET"), url)
+
+    def client(self, callee: Ref, arguments: list[Value]) -> Value:
+        self.require(False)
+        return Ref("axios.client", options_among(arguments).get("baseURL", UNKNOWN))
+
+    def client_request(self, callee: Ref, arguments: list[Value]) -> Value:
+        url = either([one if "://" in one else callee.subject for one in texts(first(arguments))])
+        return self.actions.perform("request", callee.name.rpartition(".")[2], url)
 
     def connect(self, callee: Ref, arguments: list[Value]) -> Value:
-        options = _options(arguments)
+        options = options_among(arguments)
         named = [one for one in arguments[1:] if isinstance(one, str)]
         host = options.get("host", options.get("hostname", named[0] if named else "localhost"))
-        return self.actions.perform("send", callee.name, [host])
+        return self.actions.perform("send", host)
 
     def resolve(self, callee: Ref, arguments: list[Value]) -> Value:
-        return self.actions.perform("full_path", callee.name, [joined_path(arguments)])
+        return self.actions.perform("full_path", joined_path(arguments))
 
     def join(self, callee: Ref, arguments: list[Value]) -> Value:
         items, separator = arguments[0], either(arguments[1:2] or [","])
@@ -150,23 +162,3 @@ class Library(Syntax):
             at = len(arguments[0]) if callee.name == ".push" else 0
             arguments[0][at:at] = arguments[1:]
         return UNKNOWN
-
-    def undescribed(self, callee: Ref, arguments: list[Value]) -> Value:
-        """A database's driver is known by its methods."""
-        owner, _, method = callee.name.rpartition(".")
-        target = owner.removeprefix("db.").rpartition(".")[2].replace("()", "") or "a collection"
-        if method in _DROPS and owner:
-            self.actions.add(Kind.DESTROY, f"{_DROPS[method]} {target}".removesuffix(" db"), "dump it first")
-        elif method in _ON_EVERY_MATCH and owner and self.is_unconditional(method, arguments):
-            self.actions.add(
-                Kind.DESTROY, f"{_ON_EVERY_MATCH[method]} {target}", "give a filter that picks what you mean"
-            )
-        elif method in _QUERIES:
-            for text in filter(may_change_data, texts(first(arguments))):
-                self.actions.nested("sql", text)
-        return super().undescribed(callee, arguments)
-
-    def is_unconditional(self, method: str, arguments: list[Value]) -> bool:
-        if not arguments:
-            return method == "deleteMany"
-        return isinstance(arguments[0], dict) and arguments[0].keys() <= {UNKNOWN}

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 _TEXT_METHODS = ("strip", "lstrip", "rstrip", "lower", "upper", "replace", "split", "removeprefix", "removesuffix")
 _TESTS = ("len", "bool", "isinstance")  # their results tell next to nothing of a secret
 _REORDERING = ("insert", "pop", "remove", "reverse", "sort", "clear")
-_ON_ANY_OBJECT = ("@query", "@wipe", "@upload", "@export", "write_tree", "save", "delete_tree")
+_ON_ANY_OBJECT = ("@query", "@wipe", "@upload", "@export", "write_tree", "save", "delete")
 # What these record is all that they do.
 _EXACT = word_set("os glob pathlib sys shlex base64 file textwrap binascii zlib bytes shutil")
 
@@ -46,13 +46,14 @@ def call_library(walk: Expressions, callee: Ref, arguments: list[Value], keyword
     meaning = CALLS.get(name)
     if meaning:
         actions.require("." not in name[1:] or name.partition(".")[0] in _EXACT)
-        return Application(walk, callee, arguments, keywords).perform(meaning)
+        return LibraryCall(walk, callee, arguments, keywords).perform(meaning)
     if names.is_pure(name):
         return UNKNOWN if name in _TESTS else gap(callee, *arguments, *keywords.values())
     actions.proved = False
     last = "." + name.rpartition(".")[2]
     if "." in name and CALLS.get(last, "").startswith(_ON_ANY_OBJECT):
-        return Application(walk, Ref(last, callee), [callee.subject, *arguments], keywords).perform(CALLS[last])
+        return LibraryCall(walk, Ref(last, callee), [callee.subject, *arguments], keywords).perform(CALLS[last])
+    callee = actions.environment.with_setting(callee, arguments)
     if name.partition(".")[0] in PURE_MODULES:
         return gap(callee, *arguments)
     return Ref(name + "()", gap(*arguments) if callee.subject == UNKNOWN or is_reply(callee) else callee.subject)
@@ -72,7 +73,7 @@ def call_method(walk: Expressions, method: Ref, arguments: list[Value], keywords
     if is_text_method:
         return gap(owner, *arguments, *keywords.values()) if keywords else _on_text(owner, name, arguments)
     if method.name in CALLS:
-        return Application(walk, method, [owner, *arguments], keywords).perform(CALLS[method.name])
+        return LibraryCall(walk, method, [owner, *arguments], keywords).perform(CALLS[method.name])
     return gap(owner, *arguments)
 
 
@@ -101,7 +102,7 @@ def _on_collection(owner: list[Value] | dict[str, Value], name: str, arguments: 
     return views[name] if name in views else either([item(owner, given), *arguments[1:]])
 
 
-class Application:
+class LibraryCall:
     """One call of a function in the table. For a method, the first argument is its object."""
 
     __slots__ = ("actions", "arguments", "keywords", "name", "subject", "walk")
@@ -135,7 +136,7 @@ class Application:
             verb = "fetch"
         if any(keyword.endswith("dir_fd") for keyword in self.keywords):
             values = [joined([UNKNOWN, value], "/") for value in values]
-        return self.actions.perform(verb, self.name, values)
+        return self.actions.perform(verb, *values, function=self.name)
 
     def get(self, index: int, keyword: str, default: Value = UNKNOWN) -> Value:
         """An argument. Where `*` or `**` was used, one that seems absent may be anything."""
@@ -144,8 +145,7 @@ class Application:
         return self.keywords.get(keyword, UNKNOWN if UNKNOWN in self.keywords else default)
 
     def path(self) -> Value:
-        path = joined_path(self.arguments or ["."])
-        return path if self.name == "os.path.join" else either(map(names.tidy, texts(path)))
+        return (joined_path if self.name == "os.path.join" else names.pathlib_path)(self.arguments or ["."])
 
     def same(self) -> Value:
         return self.get(0, "source") if len(self.arguments) < 2 or self.name == "compile" else gap(*self.arguments)
@@ -159,6 +159,9 @@ class Application:
     def counted(self) -> Value:
         return [[UNKNOWN, self.walk.each(self.get(0, "iterable"))]]
 
+    def zipped(self) -> Value:
+        return [[self.walk.each(one) for one in self.arguments]]
+
     def next_item(self) -> Value:
         return either([self.walk.each(self.get(0, "")), *self.arguments[1:]])
 
@@ -169,7 +172,7 @@ class Application:
     def printed(self) -> Value:
         file = self.keywords.get("file")
         if type(file) is Ref and file.name == "file":
-            self.actions.perform("note_text", self.name, [file.subject, joined([*self.arguments, "\n"], " ")])
+            self.actions.perform("note_text", file.subject, joined([*self.arguments, "\n"], " "))
         return UNKNOWN
 
     def letter(self) -> Value:
@@ -182,7 +185,7 @@ class Application:
         return self.actions.variable("HOME" if self.name.endswith("home") else "TMPDIR")
 
     def variable(self) -> Value:
-        return either([names.environment(self.get(0, "key"), self.actions), self.get(1, "default", None)])
+        return either([names.variable(self.get(0, "key"), self.actions), self.get(1, "default", None)])
 
     def sibling(self) -> Value:
         paths = []
@@ -197,19 +200,19 @@ class Application:
         is_method, script = self.name == ".chdir", self.actions.script
         if is_method and not (script and script.is_test):  # only pytest's `monkeypatch.chdir` moves this process
             return UNKNOWN
-        place, folder = self.actions.place, self.actions.perform("real_path", "", [self.get(is_method, "path")])
+        place, folder = self.actions.place, self.actions.perform("real_path", self.get(is_method, "path"))
         self.walk.assign(place, "cwd", either([folder, place["cwd"]]) if self.name == "contextlib.chdir" else folder)
         return UNKNOWN
 
     def search_folder(self) -> Value:
         self.actions.proved = False
-        folders = texts(self.actions.perform("real_path", "", [either(self.arguments[-1:])]))
+        folders = texts(self.actions.perform("real_path", either(self.arguments[-1:])))
         self.walk.modules.add_folders(filter(is_known, folders))
         return UNKNOWN
 
     def children(self) -> Value:
         folder = self.get(0, "path", ".")
-        self.actions.perform("listing", self.name, [folder])
+        self.actions.perform("listing", folder)
         return [joined_path([folder, ENTRY])]
 
     def walk_tree(self) -> Value:
@@ -223,17 +226,17 @@ class Application:
             pattern = joined_path([self.arguments[0], "**" * (self.name == ".rglob"), self.get(1, "pattern")])
         else:
             pattern = UNKNOWN if "root_dir" in self.keywords else self.get(0, "pathname")
-        return self.actions.perform("matches", self.name, [pattern])
+        return self.actions.perform("matches", pattern)
 
     def content(self) -> Value:
-        return self.actions.perform("read", self.name, [self.subject])
+        return self.actions.perform("read", self.subject)
 
     def written(self) -> Value:
-        return self.actions.perform("note_text", self.name, [self.subject, self.get(0, "")])
+        return self.actions.perform("note_text", self.subject, self.get(0, ""))
 
     def rename(self) -> Value:
         """`replace` and `rename` are also methods of dates and tables, where they take other arguments."""
         target = self.get(1, "target", None)
         if target is None or isinstance(target, dict):
             return gap(*self.arguments)
-        return self.actions.perform("move", self.name, [self.arguments[0], target])
+        return self.actions.perform("move", self.arguments[0], target)

@@ -43,8 +43,10 @@ json_array json_each json_array_length jsonb_array_length jsonb_array_elements j
 jsonb_object_keys row_to_json to_json to_jsonb version sqlite_version database schema user current_database
 current_schema current_user current_setting pg_size_pretty pg_database_size pg_relation_size pg_total_relation_size
 pg_table_size pg_indexes_size pg_typeof pg_get_indexdef pg_get_viewdef pg_get_constraintdef pg_get_functiondef
-pg_is_in_recovery pg_backend_pid pg_blocking_pids to_regclass format_type pragma_table_info last_insert_rowid
-""")
+pg_is_in_recovery pg_backend_pid pg_blocking_pids to_regclass format_type last_insert_rowid json_group_array
+json_group_object json_type json_valid json_tree jsonb_each jsonb_each_text jsonb_array_elements_text json_object_agg
+jsonb_object_agg to_number regexp_split_to_table regexp_split_to_array string_to_array cardinality
+""") | {f"pragma_{name}" for name in _READING_PRAGMAS}
 # Functions and procedures whose first string is a file or a command.
 _REACHING = table("""
 read: readfile load_file pg_read_file pg_read_binary_file lo_import read_csv read_csv_auto read_parquet read_json
@@ -85,14 +87,11 @@ def _only_reads(tokens: Sequence[str], first: str, reaches: set[int]) -> bool:
     if first not in _READING or not _WRITING.isdisjoint(tokens):
         return False
     for at, token in enumerate(tokens[:-1]):
-        if token == ":" and tokens[at - 1] != ":" and tokens[at + 1][0].isalpha():
+        before = tokens[at - 1]
+        if token == ":" and before != ":" and tokens[at + 1][0].isalpha():
             return False  # psql puts a variable's text here
         is_call = tokens[at + 1] == "(" and (token[0].isalpha() or token[0] in '_"') and at not in reaches
-        if (
-            is_call
-            and (token not in _PURE or tokens[at - 1] == ".")
-            and tokens[at - 1] not in ("as", "with", "recursive")
-        ):
+        if is_call and (token not in _PURE or before == ".") and before not in ("as", "with", "recursive"):
             return False
     return True
 
@@ -132,9 +131,8 @@ def _loss(verb: str, before: str, after: Sequence[str], is_alter: bool) -> tuple
     if verb == "truncate":
         return f"empty the table {_name(after)}", "delete the rows that you mean with a WHERE condition"
     if verb == "replace":
-        return (
-            (f"replace the table {_name(after)}", "use another name") if (before, after[0]) == ("or", "table") else None
-        )
+        is_table = (before, after[0]) == ("or", "table")
+        return (f"replace the table {_name(after)}", "use another name") if is_table else None
     if before in ("on", "for", "do", "key", "before", "after", "of", "or", ","):
         return None
     phrase = "delete every row of" if verb == "delete" else "overwrite every row of"
@@ -194,4 +192,4 @@ def reach(verb: str, target: str, actions: Actions, name: str = "") -> None:
         target = actions.expand_user(target)
         if "*" in target:
             target = actions.matches(target)[0]
-    actions.perform(verb, name, [target])
+    actions.perform(verb, target, function=name)
