@@ -14,7 +14,10 @@ Record = tuple[str, int, int, CodeType]
 # Each of these shares a chunk, and so its names, with all that it imports at its top.
 _CHUNK_LEADERS = [
     f"tool_guard.{name}"
-    for name in ("session.calls", "analysis.stages", "policy.guards.secrets", "programs.targets.aims", "session.saves")
+    for name in (
+        *("session.calls", "analysis.stages", "secrets.files", "policy.guards.secrets", "programs.targets.aims"),
+        *("stakes.reckoning", "stakes.history", "session.saves", "programs.routines.starting", "languages.python"),
+    )
 ]
 _SETTLED = {
     "TYPE_CHECKING": False,

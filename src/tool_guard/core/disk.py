@@ -166,8 +166,11 @@ class Disk:
         content = self.head(path, limit + 1)
         return None if content is None or len(content) > limit else content.decode(errors="replace")
 
-    def resolve(self, path: str, follow_last: bool = True) -> str:
-        """Where the kernel would end up: links and `..` in order, and parts that do not exist yet as typed."""
+    def resolve(self, path: str, follow_last: bool = True, plain: set[str] | None = None) -> str:
+        """Where the kernel would end up: links and `..` in order, and parts that do not exist yet as typed.
+
+        `plain` gathers the places that are no links, for a caller with several paths in the same folders.
+        """
         if len(path) > MAX_PATH:
             return "/" + os.path.normpath(path).lstrip("/")
         if sys.platform == "win32" and self.is_windows:
@@ -186,7 +189,7 @@ class Disk:
                 folder, real = real, f"{real}/{name}"
                 if missing:
                     missing += 1
-                elif self._free_of_links.startswith(f"{real}/"):
+                elif self._free_of_links.startswith(f"{real}/") or (plain and real in plain):
                     continue
                 elif (pending or follow_last) and links < MAX_LINKS and not real.startswith(_PER_PROCESS):
                     if not self.exists(real):
@@ -197,6 +200,8 @@ class Disk:
                         links += 1
                         pending += target.split("/")[::-1]
                         real = "" if target[0] == "/" else folder
+                    elif plain is not None:
+                        plain.add(real)
         return real or "/"
 
     def has_other_names(self, path: str) -> bool:

@@ -146,6 +146,11 @@ class Trace:
         on = target if isinstance(target, Target) else (Host if kind in ON_HOSTS else Target)(without_origins(target))
         self._record(Effect(kind, on, self.part, marks, self.remote, safer))
 
+    def add_unexcused(self, kind: Kind, phrase: str) -> None:
+        """Record that something which may run was not read. That does not pass for the project's code at work."""
+        with self.setting(excused=(), script=None):
+            self.add(kind, phrase)
+
     def touch(
         self,
         kind: Kind,

@@ -40,12 +40,13 @@ class Environment:
         self._may_excuse = False
 
     def variable(self, name: str) -> str:
-        usual = {"HOME": self.trace.world.home, "PWD": self.command.cwd, "TMPDIR": "/tmp"}
+        world = self.trace.world
+        usual = {"HOME": world.home, "PWD": self.command.cwd, "TMPDIR": world.temp_folder}
         value = self.command.env.get(name, usual.get(name)) if is_known(name) else self.whole()
         if value is None:
             from tool_guard.secrets.environment import printed_variables
 
-            value = printed_variables(self.trace.world, self.command.env, [name])
+            value = printed_variables(world, self.command.env, [name])
         self.trace.expose(value, Kind.USE)
         self.values.add(gap_of(value))
         return value

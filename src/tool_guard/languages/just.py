@@ -8,9 +8,8 @@ from textwrap import dedent
 
 from tool_guard.core.disk import absolute
 from tool_guard.core.effects import Kind
-from tool_guard.core.text import UNKNOWN
+from tool_guard.core.text import UNKNOWN, unix_text
 from tool_guard.core.trace import Command
-from tool_guard.languages.recipes import note_unread
 from tool_guard.languages.values import bounded
 from tool_guard.programs.manifests import text_of
 from tool_guard.programs.routines.modules import language_of
@@ -122,7 +121,7 @@ class _Justfile:
         attributes: list[str] = []
         imported = []
         self.trace.budget.spend(len(text) // 64)
-        for tokens, body in _statements(text.removeprefix("\ufeff").replace("\r\n", "\n")):
+        for tokens, body in _statements(unix_text(text)):
             self.trace.budget.spend(len(tokens) // 4 + 1)
             first, *rest = [token for token in tokens if token not in "@?"] or [""]
             if first == "[":
@@ -147,7 +146,7 @@ class _Justfile:
                 given = self.value(rest[1:], {}) if rest[1:] else rest[0]
                 self.modules[rest[0]] = first_file([each.format(given) for each in _MODULE_FILES], beside, self.trace)
             elif first not in ("set", "unexport"):
-                note_unread("a justfile whose syntax cannot be parsed", self.trace)
+                self.trace.add_unexcused(Kind.UNKNOWN, "a justfile whose syntax cannot be parsed")
             attributes = []
         for path in imported:
             if path and path not in self.seen:
@@ -168,7 +167,7 @@ class _Justfile:
                     text = text_of(path, self.trace) or ""
                     return _Justfile(path, path.rpartition("/")[0], text, self.command, self.trace).start(words)
             if name not in self.recipes:
-                return note_unread(f"the recipe {name}, which is not found", self.trace)
+                return self.trace.add_unexcused(Kind.UNKNOWN, f"the recipe {name}, which is not found")
             parameters = self.recipes[name][0].parameters
             count = len(words) if parameters and parameters[-1][2] else len(parameters)
             arguments, words = words[:count], words[count:]

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from tool_guard.core.effects import Kind
-from tool_guard.core.text import UNKNOWN, is_known
+from tool_guard.core.text import UNKNOWN, is_known, unix_text
 from tool_guard.core.trace import Command
-from tool_guard.languages.recipes import note_unread
 from tool_guard.programs.manifests import text_of
 
 TYPE_CHECKING = False
@@ -32,7 +31,7 @@ def analyse(text: str, command: Command, trace: Trace) -> None:
         makefile.build(goals or makefile.expand("$(.DEFAULT_GOAL)").replace(UNKNOWN, "").split() or makefile.first[:1])
         if not makefile.has_more_values:
             return
-    note_unread(f"a variable of make's with more than {_MOST_VALUES} values", trace)
+    trace.add_unexcused(Kind.UNKNOWN, f"a variable of make's with more than {_MOST_VALUES} values")
 
 
 class _Rule:
@@ -67,7 +66,7 @@ class _Makefile:
 
     def read(self, text: str, includers: tuple[str, ...]) -> None:
         rule = None
-        lines = iter(text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\\\n", " ").split("\n"))
+        lines = iter(unix_text(text).replace("\\\n", " ").split("\n"))
         for line in lines:
             self.trace.budget.spend()
             if line.startswith("\t") and rule:

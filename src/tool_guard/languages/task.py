@@ -12,7 +12,6 @@ from tool_guard.core.jsontext import as_list
 from tool_guard.core.text import UNKNOWN
 from tool_guard.core.trace import Command
 from tool_guard.core.yamltext import mapping_in
-from tool_guard.languages.recipes import note_unread
 from tool_guard.languages.values import bounded
 from tool_guard.programs.manifests import strings, table, text_of
 from tool_guard.programs.routines.scripts import first_file
@@ -75,7 +74,7 @@ class _Taskfile:
     def start(self, name: str, given: Mapping[str, str]) -> None:
         with self.trace.budget:
             if not (self.root.find(name[1:], given) if name[:1] == ":" else self.find(name, given)):
-                note_unread(f"the task {name}, which is not found", self.trace)
+                self.trace.add_unexcused(Kind.UNKNOWN, f"the task {name}, which is not found")
 
     def find(self, name: str, given: Mapping[str, str]) -> bool:
         """Follow the task, if it is here or in an included file."""

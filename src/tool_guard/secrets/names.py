@@ -28,10 +28,11 @@ _VARIANTS = word_set(
 # A name that goes on so is about a secret, and is not one.
 _ABOUT = word_set(
     """file files filename path paths dir folder stdin fd name names id ids arn ref url uri endpoint host port sock type
-    kind count counts limit limits length len size bits ttl timeout expiry expires expiration lifetime age at usage
-    budget rate policy mode method format prefix suffix pattern regex field fields column label prompt helper command
-    cmd provider source store manager backend enabled disabled required version index algorithm scope scopes less
-    through error errors validators hashers ring chain py js ts tsx jsx go rs rb java c h sh md txt json yaml yml pem"""
+    kind count counts limit limits length len size bits ttl timeout expiry expire expires expiration lifetime age at
+    seconds minutes hours days usage budget rate policy mode method format prefix suffix pattern regex field fields
+    column label prompt helper command cmd provider source store manager backend enabled disabled required version index
+    algorithm scope scopes less through error errors validators hashers ring chain py js ts tsx jsx go rs rb java c h sh
+    md txt json yaml yml pem"""
 )
 # They come before a telling word, and take its meaning away.
 _OTHER_SENSE = word_set(

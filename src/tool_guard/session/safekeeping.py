@@ -45,7 +45,7 @@ def keep_safe(
     reckoning, others = None, _other_worktrees(guard, decision, event.call.cwd) if runs else []
     if others or any(each.kind in CHANGES or isinstance(each.on, GitStep) for each in effects):
         reckoning = guard.site.reckon(decision.world, effects)
-        if reckoning.losses or others:
+        if others or reckoning.may_take_anything():
             decision, lost = _save(event, guard, decision, reply, reckoning, others, noted)
     try:
         if session and (reckoning or decision.verdict == "ask" or journal.exists(session.id)):

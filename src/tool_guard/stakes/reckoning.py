@@ -58,6 +58,13 @@ class Reckoning:
             for path, search in loss.roots
         )
 
+    def may_take_anything(self) -> bool:
+        exists = self.world.disk.exists
+        return any(
+            loss.is_open or loss.doubt or loss.references or any(exists(path) for path, _ in loss.roots)
+            for loss in self.losses
+        )
+
     def files(self, loss: Loss) -> list[str]:
         """All that it takes, apart from rebuildable folders."""
         if loss not in self._files:

@@ -24,7 +24,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tool_guard.languages.values import Value
 
-_PLAIN_start_options = word_set("cwd input encoding stdio timeout maxBuffer shell")
+_PLAIN_START = word_set("cwd input encoding stdio timeout maxBuffer shell")
 _USUAL_KEYS = ("force", "recursive", "withFileTypes")
 
 
@@ -91,7 +91,7 @@ class Library(Syntax):
         """Others can pick the shell, the user or the variables."""
         options = options_among(arguments)
         self.require(all(one is options or isinstance(one, list | Ref) for one in arguments[1:]))
-        self.require(_PLAIN_start_options.issuperset(options) and isinstance(options.get("shell", True), bool))
+        self.require(_PLAIN_START.issuperset(options) and isinstance(options.get("shell", True), bool))
         return options
 
     def shell(self, callee: Ref, arguments: list[Value]) -> Value:

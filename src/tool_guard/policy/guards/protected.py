@@ -49,8 +49,9 @@ class OwnPlaces:
         wired = [*site.policies, f"{site.home}/.config/tool-guard", *_hook_files(site, world), *all_moved("wiring")]
         if world.environ.get("XDG_CONFIG_HOME"):
             wired.append(f"{world.environ['XDG_CONFIG_HOME']}/tool-guard")
+        plain: set[str] = set()
         groups = [
-            {form for path in map(os.path.abspath, paths) for form in (path, world.disk.resolve(path))}
+            {form for path in map(os.path.abspath, paths) for form in (path, world.disk.resolve(path, plain=plain))}
             for paths in ([site.state], code, wired)
         ]
         self.state, self.code, self.wiring = [tuple([f"{fold(path)}/" for path in group]) for group in groups]

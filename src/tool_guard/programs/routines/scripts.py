@@ -102,8 +102,7 @@ class Script:
     def give_up(self, phrase: str, kind: Kind = Kind.UNREAD) -> None:
         """Some of the file was not followed, so that the call cannot be approved."""
         if self.is_new:
-            with self.trace.setting(excused=(), script=None):
-                self.trace.add(kind, phrase)
+            self.trace.add_unexcused(kind, phrase)
 
     def counts(self, effect: Effect) -> bool:
         kind, on, world = effect.kind, effect.on, self.trace.world
