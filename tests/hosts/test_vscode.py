@@ -72,6 +72,7 @@ def test_it_is_known_through_either_hosts_entry_and_is_asked(entry, spelling, se
         ("grep_search", {"query": "api_token", "isRegexp": False}, "ask"),
         ("grep_search", {"query": "api_token", "isRegexp": False, "path": "src", "output_mode": "count"}, "ask"),
         ("grep_search", {"query": "api_token", "isRegexp": False, "includePattern": "**/*.py"}, None),
+        ("grep_search", {"pattern": "listen"}, "ask"),
         ("grep_search", {"query": "a+b", "isRegexp": True}, "ask"),
         ("grep_search", {"query": "listen", "isRegexp": False}, None),
         ("semantic_search", {"query": "api_token"}, None),
@@ -84,6 +85,12 @@ def test_under_the_standard_preset(tool, input, verdict, send, project):
     write_policy(project, extends="standard")
     (project / ".env").write_text("API_TOKEN=a+b\n")
     assert send(tool, input) == verdict
+
+
+def test_only_a_listing_is_narrowed_by_a_path(send, project):
+    write_policy(project, paths={"deny": [{"glob": "./src"}]})
+    assert send("list_dir", {"path": "{ROOT}/src"}) == "deny"
+    assert send("file_search", {"query": "*.py", "path": "src"}) == send("file_search", {"query": "*.py"})
 
 
 def test_a_search_by_meaning_may_show_any_file_that_git_does_not_ignore(send, project):

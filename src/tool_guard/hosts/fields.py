@@ -22,7 +22,7 @@ _MAX_CONFIG = 1024 * 1024
 _NARROWING = {
     "Bash": FIELDS["working_folder"],
     "Read": ["offset", "limit"],
-    "Grep": [*FIELDS["searched_folder"], *FIELDS["file_filter"], "output_mode"],
+    "Grep": [*FIELDS["searched_folder"], *FIELDS["file_filter"], *FIELDS["text_pattern"], "output_mode"],
     "Glob": FIELDS["searched_folder"],
 }
 

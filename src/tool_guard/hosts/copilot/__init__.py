@@ -49,7 +49,7 @@ def read(payload: Payload) -> Event:
     call = None
     if kind in ("call", "result"):
         tool = _tool(text_field(fields, "tool_name", required=True), project)
-        input = heeded(tool, input_field(fields, "tool_input"), ("path", "paths", "glob", "output_mode"))
+        input = heeded(tool, input_field(fields, "tool_input"), ("path", "paths", "pattern", "glob", "output_mode"))
         call = Call(tool, input, cwd, text_field(fields, "agent_type") or None)
     if call and kind == "call" and (original := before_confinement(call)):
         call.input, detail = {**call.input, "command": original}, _UNWRAPPED

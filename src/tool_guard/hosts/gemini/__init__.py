@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
     from tool_guard.hosts.event import Payload, Reply
 
+_OWN_FIELDS = ("dir_path", "pattern", "include_pattern")
+
 
 def read(payload: Payload) -> Event:
     name = text_field(payload, "hook_event_name", required=True)
@@ -20,7 +22,7 @@ def read(payload: Payload) -> Event:
     call = None
     if kind in ("call", "result"):
         tool = _tool(payload)
-        call = Call(tool, heeded(tool, object_field(payload, "tool_input"), ("dir_path", "include_pattern")), project)
+        call = Call(tool, heeded(tool, object_field(payload, "tool_input"), _OWN_FIELDS), project)
     return Event(
         kind,
         name,

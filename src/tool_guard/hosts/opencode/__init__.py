@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
     from tool_guard.hosts.event import Payload, Reply
 
-_OWN_FIELDS = ("workdir", "path", "include", "offset", "limit")
+_OWN_FIELDS = ("workdir", "path", "pattern", "include", "offset", "limit")
 
 
 def read(payload: Payload) -> Event:

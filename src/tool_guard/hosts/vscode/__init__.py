@@ -5,7 +5,7 @@ from __future__ import annotations
 from tool_guard.core.calls import Call
 from tool_guard.core.system import os
 from tool_guard.hosts.event import Adapter, Event, declared_event, envelope, folder_field, text_field
-from tool_guard.hosts.fields import in_tool_name, input_field, mcp_name, mcp_servers
+from tool_guard.hosts.fields import heeded, in_tool_name, input_field, mcp_name, mcp_servers
 from tool_guard.tools import INDEX_SEARCHES, common_name
 
 TYPE_CHECKING = False
@@ -14,8 +14,7 @@ if TYPE_CHECKING:
 
     from tool_guard.hosts.event import Payload, Reply
 
-# It lets the model add fields that a tool ignores. One that is another host's would narrow what is judged.
-_HEEDED = {"Bash": ("command", "explanation", "goal"), "Grep": ("query", "isRegexp", "includePattern")}
+_LISTINGS = ("list_dir", "copilot_listDirectory")  # its searches take no `path`
 _SERVER_LETTERS = 13  # as many of a server's name as go into a tool's
 
 
@@ -40,8 +39,7 @@ def _call(payload: Payload, cwd: str) -> Call:
     tool, input = text_field(payload, "tool_name", required=True), input_field(payload, "tool_input")
     if tool.startswith("mcp_") and not tool.startswith("mcp__"):
         return Call(_mcp_tool(tool[4:], cwd), input, cwd)
-    if heeded := _HEEDED.get(common_name(tool)):
-        input = {field: input[field] for field in heeded if field in input}
+    input = heeded(tool, input, ("path",) if tool in _LISTINGS else ("query", "offset", "limit"))
     if common_name(tool) == "Grep" and tool.lower() not in INDEX_SEARCHES:
         input["follow"] = True
         # Any other pattern may name a folder, and so every file in it.
