@@ -32,20 +32,16 @@ class Adapter:
 
     `read` raises InputError for a payload of the wrong shape. The hook adds `hook_entry`: whom its entry was made for.
     `write` gives the JSON to print, if any. It is called for every event, with an empty reply too.
-    `wiring` loads what installs the hook, which is too slow for the hook itself: by default `WIRING` in `wiring.py`.
     """
 
     def __init__(
-        self,
-        read: Callable[[Payload], Event],
-        write: Callable[[Event, Reply], dict[str, Any] | None],
-        wiring: Callable[[], Wiring] | None = None,
+        self, read: Callable[[Payload], Event], write: Callable[[Event, Reply], dict[str, Any] | None]
     ) -> None:
         self.read = read
         self.write = write
-        self.wiring = wiring or self._wiring_beside
 
-    def _wiring_beside(self) -> Wiring:
+    def wiring(self) -> Wiring:
+        """`WIRING` in the host's `wiring.py`, which is too slow for the hook to load."""
         found: Wiring = __import__(f"{self.read.__module__}.wiring", fromlist=["WIRING"]).WIRING
         return found
 

@@ -14,10 +14,4 @@ def write(event, reply):
     return None if reply.verdict == "defer" else {"acme": reply.verdict, "because": reply.reason}
 
 
-def _wiring():
-    from tool_guard.hosts.acme.wiring import WIRING
-
-    return WIRING
-
-
-ADAPTER = Adapter(read, write, _wiring)
+ADAPTER = Adapter(read, write)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from tool_guard.hosts.event import Adapter, Event, declared_event, envelope, folder_field, plain_call, text_field
-from tool_guard.hosts.fields import in_place_of_result
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,6 +36,8 @@ def write(event: Event, reply: Reply) -> dict[str, Any] | None:
     if event.kind == "call" and reply.verdict == "deny":
         specific = {"permissionDecision": "deny", "permissionDecisionReason": reply.reason}
     elif reply.output is not None:
+        from tool_guard.hosts.fields import in_place_of_result  # no other event needs that module
+
         answer = {"decision": "block", "reason": in_place_of_result(reply.output)}
     elif reply.input is not None:  # the only use of `allow` that Codex accepts
         specific = {"permissionDecision": "allow", "updatedInput": reply.input}
