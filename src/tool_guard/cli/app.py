@@ -36,8 +36,8 @@ COMMANDS = {
     "schema": "team",
     "test": "team",
     "replay": "team",
-    "suggest": "reports",
-    "report": "reports",
+    "suggest": "team",
+    "report": "team",
     "run": "run",
     "mcp-proxy": "proxy",
 }
