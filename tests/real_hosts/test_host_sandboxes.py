@@ -111,3 +111,23 @@ def test_codex_takes_the_profile_unless_the_user_chose_otherwise(own, tree, home
 
     assert ("is not in use" in done.stdout) == bool(own)
     assert opened(shown) == ([*CLOSED, *OPEN] if own else [*OPEN, "README.md"])
+
+
+@pytest.mark.parametrize("denied", [["./data/a", "./data/b"], ["./data", "./data/a", "./data/b"]])
+def test_codex_starts_where_denied_paths_share_a_missing_folder(denied, tree, home, cli, monkeypatch):
+    codex = Host("codex", home, tree)
+    put(home / ".codex/config.toml", f'[projects."{tree}"]\ntrust_level = "trusted"\n')
+    put(tree / ".safe-agent/policy.json", json.dumps({"paths": {"deny": [{"glob": glob} for glob in denied]}}))
+    monkeypatch.setenv("TMPDIR", str(home.parent))  # so that Codex may write the home folder too
+    assert cli("install", "--host=codex", "--sandbox").returncode == 0
+    later = ["data/a", "data/b/c", "../.aws/credentials", "../.aws/sso/cache", "../.aws/config"]
+    put(tree / "names", "".join(f"{name[::-1]} r\n" for name in later))
+
+    def run():
+        reading = call("exec_command", cmd="python3 tool.py")
+        return opened(codex.run(reading, lenient=False, env={"TMPDIR": str(home.parent)}).saw[0])
+
+    assert run() == []
+    for name in later:
+        put(tree / name, "content")
+    assert run() == ["../.aws/config"]

@@ -1,9 +1,13 @@
 """A policy's walls as a permission profile in the project's config.toml, between two marks at the top of it."""
 
 import json
+import os
 import re
+import sys
 import tomllib
+from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +44,7 @@ class CodexSandbox(HostSandbox):
         mark, theirs = text[: text.startswith("\ufeff")], _OURS.sub("", text.removeprefix("\ufeff"))
         if _START in theirs:
             raise WiringError(f"{path} lacks the line `{_END}`", "Put it back, or remove tool-guard's lines.")
-        lines = [_START, *_profile(walls, not _own_choices(path)), _END] if walls else []
+        lines = [_START, *_profile(_mountable(walls, path), not _own_choices(path)), _END] if walls else []
         whole = "".join(line + ("\r\n" if "\r\n" in theirs else "\n") for line in lines) + theirs
         if walls:
             parse_config(whole, path, " with tool-guard's profile")
@@ -57,6 +61,7 @@ class CodexSandbox(HostSandbox):
             yield f"your own {choice} stands, so the profile `tool-guard` is not in use"
 
     def gaps(self, path: Path, walls: Walls) -> Iterator[str]:
+        walls = _mountable(walls, path)
         for glob in filter(has_wildcard, dict.fromkeys(walls.unwritable)):
             if glob not in walls.unreadable:
                 yield f"Codex takes no wildcard for writes, so a program can write `{glob}`"
@@ -67,7 +72,7 @@ class CodexSandbox(HostSandbox):
 def parse_config(text: str, path: Path, remark: str = "") -> dict[str, Any]:
     try:
         return tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise WiringError(f"{path} is not valid TOML{remark}: {error}", "Mend that file.") from None
 
 
@@ -76,6 +81,35 @@ def _own_choices(path: Path) -> list[str]:
     files = (user_path("codex") / path.name, path)
     configs = {each: parse_config(_OURS.sub("", read_text(each)), each) for each in files}
     return [f"`{key}` in {each}" for each, config in configs.items() for key in _CHOICES if key in config]
+
+
+def _mountable(walls: Walls, config: Path) -> Walls:
+    """Where Codex may write, it mounts over the first missing name of a path, and cannot start if two paths share it.
+
+    Those become wildcards, which it matches against the files that are there.
+    """
+    if sys.platform != "linux":
+        return walls
+    root = config.parent.parent
+    writable = (root, "/tmp", os.environ.get("TMPDIR") or "/tmp")
+    missing = {}
+    for glob in (*walls.unreadable, *walls.unwritable, *walls.secrets):
+        path = root / os.path.expanduser(glob)
+        if not has_wildcard(glob) and any(map(path.is_relative_to, writable)) and not os.path.lexists(path):
+            missing[glob] = [each for each in (path, *path.parents) if not os.path.lexists(each)]
+    sharing = Counter(paths[-1] for paths in missing.values())
+    respelled = {
+        glob: glob[:-1] + (f"[{glob[-1]}]" if glob[-1].isascii() and glob[-1].isalnum() else "*")
+        for glob, paths in missing.items()
+        if paths[1:] and sharing[paths[-1]] > 1
+    }
+    closed = [*walls.unreadable, *filter(respelled.get, walls.secrets)]  # a secret may be a folder
+    return replace(
+        walls,
+        unreadable=[respelled.get(glob, glob) for glob in closed],
+        unwritable=[respelled.get(glob, glob) for glob in walls.unwritable],
+        secrets=[glob for glob in walls.secrets if glob not in respelled],
+    )
 
 
 def _profile(walls: Walls, is_default: bool) -> Iterator[str]:
