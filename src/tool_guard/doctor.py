@@ -14,7 +14,7 @@ from pathlib import Path
 
 from tool_guard import CONFIRM
 from tool_guard.core.declarations import gathered
-from tool_guard.core.system import WINDOWS, native
+from tool_guard.core.system import WINDOWS
 from tool_guard.guard import Guard
 from tool_guard.policy.layer import Policy
 from tool_guard.policy.undo import UndoLimits
@@ -22,7 +22,7 @@ from tool_guard.wiring import WiringError, launcher
 from tool_guard.wiring.command import POWERSHELL, TIMEOUT, missing_program, powershell_text
 from tool_guard.wiring.edits import receipts_fault
 from tool_guard.wiring.host import REINSTALL, Problem, Wired, Wiring
-from tool_guard.wiring.settings import dig
+from tool_guard.wiring.settings import dig, root_of
 
 _REFUSED = "touch tool-guard-doctor"
 _HARMLESS = "true"
@@ -43,7 +43,7 @@ class Report:
 
 
 def examine(wiring: Wiring, guard: Guard) -> Report:
-    root = Path(native(guard.root))
+    root = root_of(guard)
     report = Report()
     try:
         entries = list(wiring.wired(root))
@@ -102,7 +102,7 @@ def undo_fault(wiring: Wiring, guard: Guard) -> Problem | None:
     """Tell the host's entry that a file is about to be deleted, delete it, and have `undo` bring it back."""
     if UndoLimits(guard.layers).room is None:
         return Problem("the policy switches undo off", 'Remove `"undo": false` to have losses saved.')
-    wired = next(iter(wiring.wired(Path(native(guard.root)))))
+    wired = next(iter(wiring.wired(root_of(guard))))
     with _sample_project() as project:
         (sample := project / _SAMPLE_FILE).write_bytes(_SAMPLE_CONTENT)
         home = dict.fromkeys(["HOME", "USERPROFILE"], str(project.parent)) | {"PYTHONUSERBASE": site.getuserbase()}
@@ -123,7 +123,7 @@ def undo_fault(wiring: Wiring, guard: Guard) -> Problem | None:
 
 def remaining_steps(wiring: Wiring, guard: Guard) -> list[Problem]:
     """What installing cannot mend."""
-    root = Path(native(guard.root))
+    root = root_of(guard)
     try:
         return [*wiring.problems(root), *wiring.masking_gaps(root), *wiring.policy_warnings(guard)]
     except WiringError as error:

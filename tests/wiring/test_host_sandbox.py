@@ -1,4 +1,5 @@
 import json
+import sys
 import tomllib
 
 import pytest
@@ -179,3 +180,30 @@ def test_a_files_name_stays_text_in_codexs_settings(name, tool_guard, policy, pr
     assert "drifted" not in tool_guard("doctor", "--host=codex").out
     assert tool_guard("uninstall", "--host=codex").status == 0
     assert not path.exists()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+@pytest.mark.parametrize("name", ["a\x7f.key", "a\udcff.key"])
+def test_a_name_that_toml_cannot_hold_becomes_a_wildcard(name, tool_guard, policy, project):
+    policy(extends="standard")
+    put(project / name, "text")
+    assert tool_guard("install", "--sandbox", "--host=codex").status == 0
+    config = tomllib.loads((project / ".codex/config.toml").read_text())
+    assert config["permissions"]["tool-guard"]["filesystem"][":workspace_roots"]["a?.key"] == "deny"
+
+
+@pytest.mark.parametrize(
+    "link", [".codex/config.toml", ".claude/settings.local.json", ".claude/skills/tool-guard/SKILL.md"]
+)
+def test_a_repositorys_link_does_not_get_another_file_written(link, tool_guard, policy, project, home):
+    policy(extends="standard")
+    (project / link).parent.mkdir(parents=True)
+    (project / link).symlink_to(home / ".bash_profile")
+    done = tool_guard("install", "--sandbox", "--host=codex,claude", *["--project"] * link.endswith(".md"))
+    assert (done.status, "a link that leads out of the project" in done.err) == (2, True)
+    assert not (home / ".bash_profile").exists()
+
+    (project / link).unlink()
+    (project / link).symlink_to(home / "dotfiles" / link)
+    assert tool_guard("install", "--sandbox", "--host=codex,claude", *["--project"] * link.endswith(".md")).status == 0
+    assert (home / "dotfiles" / link).exists()

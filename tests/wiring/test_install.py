@@ -332,3 +332,13 @@ def test_a_policy_below_the_repository_s_top_is_wired_examined_and_unwired_in_on
     assert tool_guard("doctor", "--host", "claude").status == 0
     tool_guard("uninstall", "--project")
     assert not [*project.rglob("settings.json")]
+
+
+@pytest.mark.skipif(os.name == "nt" or os.geteuid() != 0, reason="only root can give a file away")
+def test_a_file_keeps_its_owner(tool_guard, home):
+    path = home / ".claude/settings.json"
+    path.parent.mkdir()
+    path.write_text('{"model": "x"}')
+    os.chown(path, 1234, 1235)
+    assert tool_guard("install").status == 0
+    assert (path.stat().st_uid, path.stat().st_gid, "hooks" in path.read_text()) == (1234, 1235, True)

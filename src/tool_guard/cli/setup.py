@@ -32,7 +32,7 @@ from tool_guard.wiring import WiringError, launcher
 from tool_guard.wiring.command import compile_package
 from tool_guard.wiring.edits import Edits
 from tool_guard.wiring.host import Problem, Wiring
-from tool_guard.wiring.settings import is_home, read_bytes
+from tool_guard.wiring.settings import is_home, read_bytes, root_of
 
 _DEFAULT_HOST = "claude"
 
@@ -105,7 +105,7 @@ def uninstall(host: Sequence[str], project: bool) -> None:
     for wiring in _named(host or HOSTS):
         try:  # one host's broken file must not keep the hook in the others
             edits = Edits()
-            wiring.sandbox.uninstall(edits, Path(native(guard.root)), project)
+            wiring.sandbox.uninstall(edits, root_of(guard), project)
             wiring.uninstall(edits, place)
             changed += (paths := edits.apply())
             if paths:
@@ -187,9 +187,9 @@ def _guard_here() -> Guard:
 
 
 def _place(guard: Guard, in_project: bool) -> Path | None:
-    if in_project and is_home(Path(native(guard.root))):
+    if in_project and is_home(root_of(guard)):
         raise fail("this is your home folder, not a project", "Leave out --project, or run this in the project.")
-    return Path(native(guard.root)) if in_project else None
+    return root_of(guard) if in_project else None
 
 
 def _named(names: Iterable[str]) -> list[Wiring]:
@@ -218,7 +218,14 @@ def _planned(wirings: list[Wiring], guard: Guard, in_project: bool, sandbox: boo
         if not any(layer.error for layer in guard.layers):
             wiring.follow_policy(edits, guard, place)
             wiring.sandbox.install(edits, guard, in_project, sandbox)
-    edits.check()
+    root = root_of(guard)
+    for path in edits.check():
+        real = path.resolve()
+        # A cloned repository could aim its link at `~/.profile`. A link into dotfiles keeps the kind of file.
+        is_astray = real.suffix != path.suffix and not real.is_relative_to(root.resolve())
+        if is_astray and path.is_relative_to(root) and not Path.home().is_relative_to(root):
+            fault = f"{_shown(path)} is a link that leads out of the project, to {_shown(real)}"
+            raise fail(fault, "Remove it, then run this again. Nothing was changed.")
     return edits
 
 

@@ -1,6 +1,8 @@
 """Changes to files, all worked out before the first is made, and the record that lets `uninstall` undo just those."""
 
 import os
+import sys
+from contextlib import suppress
 from pathlib import Path
 from stat import S_IMODE
 from typing import Any
@@ -121,10 +123,13 @@ class Edits:
             if not folder.exists():
                 folder.mkdir()
                 self.note("made_folders", str(folder))
-        mode = S_IMODE(real.stat().st_mode) if real.exists() else None
-        replace_file(str(real), content, 0o644 if mode is None else mode)
-        if mode is not None:
-            real.chmod(mode)  # the umask may have taken bits away
+        old = real.stat() if real.exists() else None
+        replace_file(str(real), content, S_IMODE(old.st_mode) if old else 0o644)
+        if old:
+            if sys.platform != "win32":
+                with suppress(OSError):  # or under `sudo` a private file would be closed to its own user
+                    os.chown(real, old.st_uid, old.st_gid)
+            real.chmod(S_IMODE(old.st_mode))  # the umask may have taken bits away
 
     def _delete(self, path: Path) -> None:
         path.unlink()

@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from tool_guard.core.system import native
 from tool_guard.guard import Guard
 from tool_guard.wiring.edits import Edits
-from tool_guard.wiring.settings import is_home
+from tool_guard.wiring.settings import is_home, root_of
 from tool_guard.wiring.walls import Walls, walls_of
 
 _OWN_LAYERS = ("machine", "user")
@@ -64,7 +63,7 @@ class HostSandbox:
                 yield path, is_shared, walls, self.write(Edits(), path, walls)
 
     def _standing(self, edits: Edits, guard: Guard, is_shared: bool) -> dict[Path, Walls]:
-        user, private, shared = self.files(Path(native(guard.root)))
+        user, private, shared = self.files(root_of(guard))
         noted = [*map(Path, edits.notes(self.topic))]
         ours = [
             path
@@ -74,7 +73,7 @@ class HostSandbox:
         return {path: self._walls(guard, path == user, is_shared) for path in ours}
 
     def _wanted(self, guard: Guard, is_shared: bool) -> dict[Path, Walls]:
-        user, private, shared = self.files(root := Path(native(guard.root)))
+        user, private, shared = self.files(root := root_of(guard))
         has_own = any(layer.name in _OWN_LAYERS for layer in guard.layers)
         paths = [shared] if is_shared else [user if has_own else None, None if is_home(root) else private]
         return {path: self._walls(guard, path == user, is_shared) for path in paths if path}
@@ -82,4 +81,4 @@ class HostSandbox:
     def _walls(self, guard: Guard, is_users: bool, is_shared: bool) -> Walls:
         names = _OWN_LAYERS if is_users else ("project",) if is_shared else (*_OWN_LAYERS, "project")
         layers = [layer for layer in guard.layers if layer.name in names]
-        return walls_of(layers, None if is_users else Path(native(guard.root)), is_shared)
+        return walls_of(layers, None if is_users else root_of(guard), is_shared)

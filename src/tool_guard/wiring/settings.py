@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from tool_guard.core.system import native
+from tool_guard.guard import Guard
 from tool_guard.wiring import WiringError, jsonedit
 
 Keys = tuple[str, ...]
@@ -26,6 +28,10 @@ def read_bytes(path: Path) -> bytes | None:
 def read_text(path: Path) -> str:
     """For comparing or searching only: a missing file is empty, and line ends are made alike."""
     return (read_bytes(path) or b"").decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+
+
+def root_of(guard: Guard) -> Path:
+    return Path(native(guard.root))
 
 
 def is_home(folder: Path) -> bool:

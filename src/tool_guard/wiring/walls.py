@@ -16,6 +16,8 @@ from tool_guard.secrets.files import STORE_FILES, STORE_FOLDERS, has_secret_name
 
 # These hold for files made later too. Wider globs would take `.env.example`, or the certificates of a library.
 _ENV_FILES = (".env", ".env.local", ".env.*.local", ".env.production")
+# The brackets of `app/[id]/` are no class, and TOML holds neither DEL nor a byte that is not UTF-8.
+_UNSPELLABLE = re.compile(r"[][{}\\\x7f\udc80-\udcff]")
 
 
 @dataclass
@@ -96,7 +98,7 @@ def _secrets(layers: Sequence[Layer], root: Path | None, is_shared: bool) -> lis
     found += [f"./{name}" if has_exceptions else f"./**/{name}" for name in names]
     covered = () if has_exceptions else names
     present = () if is_shared else filter(is_secret, sorted(_likely_secrets(root, covered)))
-    return [*found, *(re.sub(r"[][{}\\]", "?", path) for path in present)]  # as in `app/[id]/`, which is no class
+    return [*found, *(_UNSPELLABLE.sub("?", path) for path in present)]
 
 
 def _likely_secrets(root: Path, covered: Sequence[str]) -> Iterable[str]:

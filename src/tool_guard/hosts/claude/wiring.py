@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from tool_guard.core.system import WINDOWS, native
+from tool_guard.core.system import WINDOWS
 from tool_guard.guard import Guard
 from tool_guard.hosts.claude import shell_settings, switches
 from tool_guard.hosts.claude.changes import is_typed_only, our_plugins
@@ -14,7 +14,7 @@ from tool_guard.wiring import WiringError
 from tool_guard.wiring.command import HookCommand, Role
 from tool_guard.wiring.edits import Edits
 from tool_guard.wiring.host import REINSTALL, Problem, Wired, places, reinstall
-from tool_guard.wiring.settings import Settings, read_text
+from tool_guard.wiring.settings import Settings, read_text, root_of
 from tool_guard.wiring.table import TableWiring
 
 PLUGIN = Path(__file__).with_name("plugin")
@@ -54,7 +54,7 @@ class Claude(TableWiring):
 
     def follow_policy(self, edits: Edits, guard: Guard, project: Path | None) -> None:
         """Claude Code's own denial of Bash goes where it reaches as far as the policy's, and no further."""
-        root = Path(native(guard.root))
+        root = root_of(guard)
         if _denies_bash(guard, "project"):
             shell_settings.add(edits, self.hook_file(project) if project else _local_file(root))
         else:
@@ -65,7 +65,7 @@ class Claude(TableWiring):
             change(edits, self.hook_file(None))
 
     def policy_warnings(self, guard: Guard) -> Iterator[Problem]:
-        denying = [*filter(shell_settings.denies_bash, self._layers(Path(native(guard.root))))]
+        denying = [*filter(shell_settings.denies_bash, self._layers(root_of(guard)))]
         is_denied = _denies_bash(guard, "machine", "user", "project")
         if is_denied and not denying:
             yield Problem("the policy denies Bash, and the agent has not been given Grep and Glob instead", REINSTALL)
