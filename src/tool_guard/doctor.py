@@ -182,7 +182,7 @@ def _wrong_answer(wiring: Wiring, wired: Wired, command: str) -> str:
             done = _run_sample(wiring, wired, command, project)
     except subprocess.TimeoutExpired:
         return f"gave no answer in {TIMEOUT} s"
-    except OSError as error:
+    except (OSError, ValueError) as error:  # the second for a NUL in the command
         return f"cannot be started: {error}"
     if done.returncode:
         cause = (done.stderr.strip() or done.stdout.strip()).partition("\n")[0]

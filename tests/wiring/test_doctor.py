@@ -225,3 +225,20 @@ def test_a_list_of_trusted_folders_that_is_no_list_trusts_none(tool_guard, home)
     change(home / ".copilot/config.json", {"trustedFolders": True})
     done = tool_guard("doctor", "--host", "copilot")
     assert (done.status, done.err) == (1, "") and "not trusted yet" in done.out
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "fault"),
+    [
+        ("hooks.json", "codex:confirm", "codex:confirm \\u0000", "cannot be started"),
+        ("config.toml", "", "a = " + "[" * 5000, "is not valid TOML"),
+    ],
+    ids=["nul", "nesting"],
+)
+def test_odd_settings_are_a_finding_and_no_internal_error(name, old, new, fault, tool_guard, home):
+    tool_guard("init", "--host=codex")
+    path = home / ".codex" / name
+    path.touch()
+    path.write_text(path.read_text().replace(old, new))
+    done = tool_guard("doctor", "--host=codex")
+    assert (done.status, fault in done.out, done.err) == (1, True, "")

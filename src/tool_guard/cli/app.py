@@ -68,6 +68,9 @@ def _root() -> None:
 
 
 def run(arguments: Sequence[str]) -> None:
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # it was closed, as by `<&-`
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -82,6 +85,8 @@ def run(arguments: Sequence[str]) -> None:
     except WiringError as error:
         sys.exit(fail(str(error), error.hint).exit_code)
     except OSError as error:
+        if isinstance(error, FileNotFoundError) and not error.filename:  # only `getcwd` names none
+            sys.exit(fail("the current folder has been deleted", "Change to one that exists.").exit_code)
         sys.exit(fail(f"{error.strerror}: {error.filename}" if error.filename else str(error)).exit_code)
     except Exception as error:
         sys.exit(fail(f"internal error: {type(error).__name__}: {error}", "Please report this.").exit_code)
