@@ -6,6 +6,7 @@ import pytest
 
 from tests.session.conversation import decisions, write_policy
 from tool_guard import Guard, hook
+from tool_guard.hosts import vscode
 
 
 @pytest.fixture
@@ -87,10 +88,10 @@ def test_under_the_standard_preset(tool, input, verdict, send, project):
     assert send(tool, input) == verdict
 
 
-def test_only_a_listing_is_narrowed_by_a_path(send, project):
-    write_policy(project, paths={"deny": [{"glob": "./src"}]})
-    assert send("list_dir", {"path": "{ROOT}/src"}) == "deny"
-    assert send("file_search", {"query": "*.py", "path": "src"}) == send("file_search", {"query": "*.py"})
+@pytest.mark.parametrize(("tool", "is_kept"), [("list_dir", True), ("file_search", False), ("list_code_usages", False)])
+def test_only_a_listing_is_narrowed_by_a_path(tool, is_kept):
+    event = vscode.read({"hookEventName": "PreToolUse", "tool_name": tool, "tool_input": {"path": "src"}})
+    assert ("path" in event.call.input) == is_kept
 
 
 def test_a_search_by_meaning_may_show_any_file_that_git_does_not_ignore(send, project):

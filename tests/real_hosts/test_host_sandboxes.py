@@ -113,11 +113,10 @@ def test_codex_takes_the_profile_unless_the_user_chose_otherwise(own, tree, home
     assert opened(shown) == ([*CLOSED, *OPEN] if own else [*OPEN, "README.md"])
 
 
-@pytest.mark.parametrize("denied", [["./data/a", "./data/b"], ["./data", "./data/a", "./data/b"]])
-def test_codex_starts_where_denied_paths_share_a_missing_folder(denied, tree, home, cli, monkeypatch):
+def test_codex_starts_where_a_denied_path_lies_in_a_missing_folder(tree, home, cli, monkeypatch):
     codex = Host("codex", home, tree)
     put(home / ".codex/config.toml", f'[projects."{tree}"]\ntrust_level = "trusted"\n')
-    put(tree / ".safe-agent/policy.json", json.dumps({"paths": {"deny": [{"glob": glob} for glob in denied]}}))
+    put(tree / ".safe-agent/policy.json", json.dumps({"paths": {"deny": [{"glob": "data/a"}, {"glob": "data/b"}]}}))
     monkeypatch.setenv("TMPDIR", str(home.parent))  # so that Codex may write the home folder too
     assert cli("install", "--host=codex", "--sandbox").returncode == 0
     later = ["data/a", "data/b/c", "../.aws/credentials", "../.aws/sso/cache", "../.aws/config"]
@@ -125,7 +124,8 @@ def test_codex_starts_where_denied_paths_share_a_missing_folder(denied, tree, ho
 
     def run():
         reading = call("exec_command", cmd="python3 tool.py")
-        return opened(codex.run(reading, lenient=False, env={"TMPDIR": str(home.parent)}).saw[0])
+        done = codex.run(reading, lenient=False, env={"TMPDIR": str(home.parent)})
+        return opened(done.saw[0] or done.output)
 
     assert run() == []
     for name in later:

@@ -152,6 +152,7 @@ def test_codex_gets_a_profile_above_the_users_own_lines(own, tool_guard, policy,
     if own:
         put(path, "")
         path.write_bytes(own.encode())
+    (project / "data").mkdir(exist_ok=True)
     policy(paths=PATHS)
     tool_guard("install", "--sandbox", "--host=codex")
     config = tomllib.loads(path.read_text("utf-8-sig"))
@@ -207,3 +208,12 @@ def test_a_repositorys_link_does_not_get_another_file_written(link, tool_guard, 
     (project / link).symlink_to(home / "dotfiles" / link)
     assert tool_guard("install", "--sandbox", "--host=codex,claude", *["--project"] * link.endswith(".md")).status == 0
     assert (home / "dotfiles" / link).exists()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only bubblewrap mounts")
+def test_a_path_in_a_missing_folder_is_a_wildcard_for_codex_until_the_folder_is_there(tool_guard, policy, project):
+    policy(paths={"deny": [{"glob": "vault/raw"}, {"glob": "vault/kept", "access": "write"}]})
+    assert "a program can write `./vault/kep[t]`" in tool_guard("install", "--sandbox", "--host=codex").out
+    assert '"vault/ra[w]/**" = "deny"' in (project / ".codex/config.toml").read_text()
+    (project / "vault").mkdir()
+    assert "drifted" in tool_guard("doctor", "--host=codex").out

@@ -1,7 +1,6 @@
 """The table of commands. Only the module of the command that was asked for is imported."""
 
 import io
-import os
 import sys
 from collections.abc import Sequence
 from difflib import get_close_matches
@@ -13,6 +12,7 @@ import click
 from tool_guard import __version__
 from tool_guard.cli.printing import fail
 from tool_guard.core.display import one_line
+from tool_guard.core.system import os
 from tool_guard.policy.layer import PolicyError
 from tool_guard.state import approvals
 from tool_guard.wiring import WiringError
@@ -79,7 +79,8 @@ def run(arguments: Sequence[str]) -> None:
         finally:
             sys.stdout.flush()
     except BrokenPipeError:  # as under `| head`
-        os._exit(1)
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python flushes again as it ends
+        sys.exit(1)
     except PolicyError as error:
         sys.exit(fail(error.fault, error.mend).exit_code)
     except WiringError as error:

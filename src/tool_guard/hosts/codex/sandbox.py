@@ -1,17 +1,16 @@
 """A policy's walls as a permission profile in the project's config.toml, between two marks at the top of it."""
 
 import json
-import os
 import re
 import sys
 import tomllib
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from tool_guard.core.disk import is_within
+from tool_guard.core.system import os
 from tool_guard.core.text import has_wildcard
 from tool_guard.wiring import WiringError
 from tool_guard.wiring.edits import Edits
@@ -84,25 +83,19 @@ def _own_choices(path: Path) -> list[str]:
 
 
 def _mountable(walls: Walls, config: Path) -> Walls:
-    """Where Codex may write, it mounts over the first missing name of a path, and cannot start if two paths share it.
+    """Where Codex may write, it mounts over each path, and often cannot start if the path's folder is missing.
 
-    Those become wildcards, which it matches against the files that are there.
+    Such a path becomes a wildcard, which it matches against the files that are there.
     """
     if sys.platform != "linux":
         return walls
     root = config.parent.parent
     writable = (root, "/tmp", os.environ.get("TMPDIR") or "/tmp")
-    missing = {}
+    respelled = {}
     for glob in (*walls.unreadable, *walls.unwritable, *walls.secrets):
-        path = root / os.path.expanduser(glob)
-        if not has_wildcard(glob) and any(map(path.is_relative_to, writable)) and not os.path.lexists(path):
-            missing[glob] = [each for each in (path, *path.parents) if not os.path.lexists(each)]
-    sharing = Counter(paths[-1] for paths in missing.values())
-    respelled = {
-        glob: glob[:-1] + (f"[{glob[-1]}]" if glob[-1].isascii() and glob[-1].isalnum() else "*")
-        for glob, paths in missing.items()
-        if paths[1:] and sharing[paths[-1]] > 1
-    }
+        folder, last = (root / os.path.expanduser(glob)).parent, glob[-1]
+        if not has_wildcard(glob) and any(map(folder.is_relative_to, writable)) and not os.path.exists(folder):
+            respelled[glob] = glob[:-1] + (f"[{last}]" if last.isascii() and last.isalnum() else "*")
     closed = [*walls.unreadable, *filter(respelled.get, walls.secrets)]  # a secret may be a folder
     return replace(
         walls,
