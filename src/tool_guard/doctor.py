@@ -18,6 +18,7 @@ from tool_guard.core.system import WINDOWS
 from tool_guard.guard import Guard
 from tool_guard.policy.layer import Policy
 from tool_guard.policy.undo import UndoLimits
+from tool_guard.state.policies import POLICY_VARIABLE
 from tool_guard.wiring import WiringError, launcher
 from tool_guard.wiring.command import POWERSHELL, TIMEOUT, missing_program, powershell_text
 from tool_guard.wiring.edits import receipts_fault
@@ -28,7 +29,7 @@ _REFUSED = "touch tool-guard-doctor"
 _HARMLESS = "true"
 _SAMPLE_FILE, _SAMPLE_CONTENT = "sample.txt", b"the only copy\r\n"
 _REASON = "the doctor's sample is refused"
-_LEAD_TO_POLICIES = " ".join(["SAFE_AGENT_POLICY", "XDG_CONFIG_HOME", *gathered("project_variables")])
+_POLICY_VARIABLES = [POLICY_VARIABLE, "XDG_CONFIG_HOME", *gathered("project_variables")]
 _POLICY = {"patterns": {"deny": [{"match": _REFUSED, "reason": _REASON}]}}
 
 
@@ -193,10 +194,8 @@ def _wrong_answer(wiring: Wiring, wired: Wired, command: str) -> str:
     except ValueError:
         verdict = "unreadable"
     if command == _REFUSED:
-        is_right = verdict == "deny" and _REASON in done.stdout
-        return (
-            "" if is_right else f"did not deny a sample call by its rule, and printed: {done.stdout[:400] or 'nothing'}"
-        )
+        fault = f"did not deny a sample call by its rule, and printed: {done.stdout[:400] or 'nothing'}"
+        return "" if verdict == "deny" and _REASON in done.stdout else fault
     # The machine's policy holds for the samples too, and may well stop this one.
     is_right = verdict is None or (verdict != "unreadable" and "Tool Guard" in done.stdout)
     return "" if is_right else "did not let a harmless call pass"
@@ -218,13 +217,13 @@ def _sample_project() -> Iterator[Path]:
 def _run_sample(wiring: Wiring, wired: Wired, command: str, project: Path) -> subprocess.CompletedProcess[str]:
     payload = json.dumps(wiring.sample(wired.event, command, str(project)))
     if WINDOWS:
-        unset = [f"$env:{name} = $null" for name in _LEAD_TO_POLICIES.split()]
+        unset = [f"$env:{name} = $null" for name in _POLICY_VARIABLES]
         steps = [f"$env:USERPROFILE = {powershell_text(str(project.parent))}", *unset, wired.command]
         argv, input = [*POWERSHELL, "; ".join(steps)], payload
     else:
         # Set by the shell itself, so that it has first read the user's start-up files, as it does in the host.
         home = shlex.join(["export", f"HOME={project.parent}", f"PYTHONUSERBASE={site.getuserbase()}"])
-        argv, input = wiring.start(f"{home}; unset {_LEAD_TO_POLICIES}; {wired.command}", payload)
+        argv, input = wiring.start(f"{home}; unset {' '.join(_POLICY_VARIABLES)}; {wired.command}", payload)
     return subprocess.run(
         argv, input=input, cwd=project, capture_output=True, encoding="utf-8", errors="replace", timeout=TIMEOUT
     )

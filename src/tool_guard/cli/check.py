@@ -8,7 +8,7 @@ import click
 from click.exceptions import Exit
 
 from tool_guard.cli.choosing import chosen_guard, policy_option, profile_option
-from tool_guard.cli.printing import fail
+from tool_guard.cli.printing import fail, show
 from tool_guard.core import jsontext
 from tool_guard.core.calls import Basis, Decision
 from tool_guard.core.display import one_line
@@ -107,37 +107,37 @@ def _check_lines(guard: Guard, agent: str | None) -> None:
 def _explain(decision: Decision, guard: Guard) -> None:
     verdict = click.style(decision.verdict, fg=_COLOURS[decision.verdict], bold=True)
     click.echo(f"{verdict}: {one_line(decision.reason)}")
-    click.echo(f"Rule: {one_line(decision.rule)} ({one_line(decision.layer)})")
+    show(f"Rule: {decision.rule} ({decision.layer})")
     for hit in decision.hits[1:]:
-        click.echo(f"Also: {one_line(hit.rule)} ({one_line(hit.layer)}): {one_line(hit.reason)}")
+        show(f"Also: {hit.rule} ({hit.layer}): {hit.reason}")
     for layer in guard.layers:
         if layer.policy.observed:
             caveat = "" if layer.trusted else " It is not trusted, so the built-in guards do."
-            click.echo(f"Observing: the {one_line(layer.name)} layer stops nothing.{caveat}")
+            show(f"Observing: the {layer.name} layer stops nothing.{caveat}")
     if would := decision.observed:
-        click.echo(f"Would {would.verdict}: {one_line(would.rule)} ({one_line(would.layer)}): {one_line(would.reason)}")
+        show(f"Would {would.verdict}: {would.rule} ({would.layer}): {would.reason}")
     if decision.instead:
-        click.echo(f"Instead: {one_line(decision.instead)}")
+        show(f"Instead: {decision.instead}")
     if decision.sandbox is not None:
-        click.echo(f"Sandbox: only {one_line(', '.join(decision.sandbox)) or 'a private /tmp'} is writable")
+        show(f"Sandbox: only {', '.join(decision.sandbox) or 'a private /tmp'} is writable")
     if decision.basis is Basis.NONE:
-        click.echo("Run `tool-guard init` to write one, or try a preset with `--profile standard`.")
+        show("Run `tool-guard init` to write one, or try a preset with `--profile standard`.")
     for target, access in all_reached(decision.effects)[:_MOST_EFFECTS]:
-        click.echo(f"Target: {access}s {target_name(target)}")
+        show(f"Target: {access}s {target_name(target)}")
     # A command that may run in several states has its effects once for each.
     distinct = {(effect.part.source, repr(effect), effect.remote): effect for effect in decision.effects[::-1]}
     shown = [each for each in decision.effects if distinct[each.part.source, repr(each), each.remote] is each]
     shown = shown[:_MOST_EFFECTS]
     if decision.cause is not None and decision.cause not in shown:
         shown.append(decision.cause)
-    click.echo("Effects:" if shown else "Effects: none")
+    show("Effects:" if shown else "Effects: none")
     sources = [one_line(effect.part.source, _SOURCE_WIDTH) for effect in shown]
     width = max(map(len, sources), default=0)
     previous: Part | None = None
     for effect, source in zip(shown, sources, strict=True):
         pointer = ">" if effect is decision.cause else " "
         words = phrase(effect, guard.root, decision.world)
-        click.echo(f" {pointer} {'' if effect.part is previous else source:{width}}  {words}")
+        show(f" {pointer} {'' if effect.part is previous else source:{width}}  {words}")
         previous = effect.part
     if len(distinct) > len(shown):
-        click.echo(f"   and {len(distinct) - len(shown):,} more; `--json` lists them all")
+        show(f"   and {len(distinct) - len(shown):,} more; `--json` lists them all")

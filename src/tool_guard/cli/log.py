@@ -99,10 +99,8 @@ def log(
     for record in kept:
         print(as_text(record))
     if not (shown or kept):
-        print(
-            f"No {'event' if events else 'decision'} matches." if history.files else "The log is empty.",
-            file=sys.stderr,
-        )
+        noun = "event" if events else "decision"
+        print(f"No {noun} matches." if history.files else "The log is empty.", file=sys.stderr)
 
 
 @log.command()

@@ -51,17 +51,14 @@ def trust(file: str | None, yes: bool, revoke: bool) -> None:
     granted = grants(policy) + [f"says what `{name}` does, in programs/{name}.txt" for name in programs]
     place = for_people(path)
     show(f"Once trusted, {place}:" if granted else f"{place} only restricts, and grants nothing.")
-    for grant in granted:
-        show(f"  - {grant}")
+    show(*[f"  - {grant}" for grant in granted])
     if policy.files:
         show(f"That takes in what it extends: {', '.join(policy.files)}.")
     if policy.observed:
         show("It only observes for now. Its other grants count once it is enforced, with no new trust.")
     earlier = records.accepted(path)
     if earlier and (changes := earlier.widened_by(path, content, policy)):
-        show("Since you last trusted it, it:")
-        for change in changes:
-            show(f"  + {change}")
+        show("Since you last trusted it, it:", *[f"  + {change}" for change in changes])
     if not yes and not _confirmed():
         show("Nothing was changed.")
         raise Exit(1)
@@ -109,8 +106,7 @@ def validate(files: Sequence[str], strict: bool) -> None:
         roots |= dict.fromkeys(bases, roots.get(path, "."))
         findings = lint(policy, roots.get(path, "."), os.path.abspath(path).endswith(f"/{PROJECT_POLICY}"))
         for place, problem, mend in findings:
-            show(f"warning: {for_people(path)}: {place}: {problem}")
-            show(f"hint: {mend}")
+            show(f"warning: {for_people(path)}: {place}: {problem}", f"hint: {mend}")
         show(f"{for_people(path)} is valid" + (f", with {counted(len(findings), 'warning')}." if findings else "."))
         status = max(status, int(strict and bool(findings)))
     raise Exit(status)

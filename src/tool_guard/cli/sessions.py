@@ -150,7 +150,7 @@ def _named(id: str) -> Session:
     try:
         exact = sessions.load(id)
     except sessions.StateError:  # `reset` mends it, and any other command says what is wrong
-        exact = sessions.Session(id)
+        exact = Session(id)
     found = [exact] if exact else [each for _, each in recent() if each.id.startswith(id)]
     if len(found) != 1:
         problem = "fits several sessions" if found else "names no session that the guard has seen"

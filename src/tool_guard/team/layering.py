@@ -10,13 +10,7 @@ from tool_guard.guard import Guard
 from tool_guard.policy.layer import Layer, Policy
 from tool_guard.policy.loading.load import load_policy, read_file
 from tool_guard.state.log.history import Record
-from tool_guard.state.policies import (
-    POLICY_VARIABLE,
-    PROJECT_POLICY,
-    Policies,
-    check_programs,
-    read_programs,
-)
+from tool_guard.state.policies import POLICY_VARIABLE, PROJECT_POLICY, Policies, check_programs, read_programs
 from tool_guard.team.logs import call_of
 
 _MOST_GUARDS = 256

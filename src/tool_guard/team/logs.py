@@ -37,5 +37,4 @@ def example_of(record: Record) -> tuple[str, str]:
 
 def call_key(record: Record) -> int:
     """The same for calls that are judged alike."""
-    given = record["input"]
-    return hash((record["project"], record["cwd"], record["agent"], record["tool"], repr(given)))
+    return hash((record["project"], record["cwd"], record["agent"], record["tool"], repr(record["input"])))

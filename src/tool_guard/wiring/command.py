@@ -76,12 +76,8 @@ class HookCommand:
 
     def text(self, role: Role) -> str:
         """One group, so that the hook gets the payload from a host that appends it as a here-document."""
-        if role == "gate":
-            return f"{{ {self.plain(CONFIRM)}; [ $? = {CONFIRMED} ] || {self._block()}; }}"
-        if role == "mask":
-            refused = f"printf %s {_quote(json.dumps({'decision': 'block', 'reason': UNMASKED}))}"
-            failed = refused if self.refusal else f"{{ echo {_quote(UNMASKED)} >&2; exit 2; }}"
-            return f"{{ {self.plain(CONFIRM)}; [ $? = {CONFIRMED} ] || {failed}; }}"
+        if role in ("gate", "mask"):
+            return f"{{ {self.plain(CONFIRM)}; [ $? = {CONFIRMED} ] || {self._on_failure(role)}; }}"
         if role == "inform":
             # Any other failing status makes some hosts discard the user's prompt.
             return f"{{ {self.plain()} || exit 1; }}"
@@ -89,14 +85,19 @@ class HookCommand:
 
     def gates(self) -> tuple[str, ...]:
         """The gate's command in each form that a release has written."""
-        return self.text("gate"), f"{self.plain()} || {self._block()}"
+        return self.text("gate"), f"{self.plain()} || {self._on_failure('gate')}"
 
-    def _block(self) -> str:
+    def _on_failure(self, role: Role) -> str:
         """Status 2 with text on standard error is the one refusal that every host honours, in every version."""
-        said = f"echo {_quote(self._repair())} >&2"
-        if self.refusal:
-            said = f"printf %s {_quote(json.dumps(self.refusal(self._repair())))}"
-        return f"{{ {said}; exit 2; }}"
+        said = _quote(self._failure_text(role))
+        if not self.refusal:
+            return f"{{ echo {said} >&2; exit 2; }}"
+        return f"{{ printf %s {said}; exit 2; }}" if role == "gate" else f"printf %s {said}"
+
+    def _failure_text(self, role: Role) -> str:
+        if role == "gate":
+            return json.dumps(self.refusal(self._repair())) if self.refusal else self._repair()
+        return json.dumps({"decision": "block", "reason": UNMASKED}) if self.refusal else UNMASKED
 
     def _repair(self) -> str:
         mend = (
@@ -123,11 +124,9 @@ class PowerShellCommand(HookCommand):
         """The hook comes first, for a host that pipes the payload in. PowerShell would turn any failure into 1."""
         if role not in ("gate", "mask"):
             return f"{self.plain()}; exit [int]($LASTEXITCODE -ne 0)"
-        reason = self._repair() if role == "gate" else UNMASKED
-        failed = f"[Console]::Error.WriteLine({powershell_text(reason)}); exit 2"
+        said = powershell_text(self._failure_text(role))
+        failed = f"[Console]::Error.WriteLine({said}); exit 2"
         if self.refusal:
-            reply = self.refusal(reason) if role == "gate" else {"decision": "block", "reason": reason}
-            said = powershell_text(json.dumps(reply))
             failed = f"{said}; exit 2" if role == "gate" else said
         return f"{self.plain(CONFIRM)}; if ($LASTEXITCODE -ne {CONFIRMED}) {{ {failed} }}; exit 0"
 

@@ -50,6 +50,10 @@ class Wiring(ABC):
     shares_entries_of: ClassVar[str] = ""  # the host that its entries name, where that is another
     borrows_from: ClassVar[Sequence["Wiring"]] = ()  # the hosts whose entries it runs too, in a way of its own
 
+    @property
+    def entry_name(self) -> str:
+        return self.shares_entries_of or self.name
+
     def user_folder(self) -> Path:
         return user_path(self.name)
 
@@ -94,9 +98,8 @@ class Wiring(ABC):
         file = self.hook_file(project)
         flag, shown = (" --project", file.relative_to(project)) if project else ("", file)
         by_hand = f"delete {shown}" if file.stem == "tool-guard" else f"delete the tool-guard entries in {shown}"
-        return (PowerShellCommand if WINDOWS else HookCommand)(
-            self.shares_entries_of or self.name, project is not None, f"tool-guard uninstall{flag} (or {by_hand})"
-        )
+        form = PowerShellCommand if WINDOWS else HookCommand
+        return form(self.entry_name, project is not None, f"tool-guard uninstall{flag} (or {by_hand})")
 
     def vetted(self, command: str, project: Path | None, event: str = "") -> Wired:
         safe = project is None or command in self.command(project).gates()

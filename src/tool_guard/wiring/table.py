@@ -39,7 +39,7 @@ class TableWiring(Wiring):
 
     @property
     def events(self) -> list[tuple[str, Role]]:
-        declared = DECLARED[self.shares_entries_of or self.name]["events"]
+        declared = DECLARED[self.entry_name]["events"]
         kinds = {event: meaning.partition(" ")[0] for event, meaning in declared.items() if event not in self.unwired}
         roles = {event: _ROLES.get(kind, "inform") for event, kind in kinds.items() if kind != "other"}
         roles.update(dict.fromkeys(self.awaited, "inform"))
@@ -66,11 +66,10 @@ class TableWiring(Wiring):
         return Settings(self.hook_file(project), self.comments)
 
     def found(self, settings: Settings, event: str) -> Iterator[Found]:
-        host = self.shares_entries_of or self.name
         for position, group in enumerate(listed(settings.get("hooks", event))):
             entries = listed(group.get("hooks")) if self.grouped and isinstance(group, dict) else [group]
             for entry in entries:
-                if isinstance(entry, dict) and runs_hook(command := self._command_in(entry), host):
+                if isinstance(entry, dict) and runs_hook(command := self._command_in(entry), self.entry_name):
                     yield Found(entry, group, position, command)
 
     def _command_in(self, entry: dict[str, Any]) -> str:
