@@ -24,6 +24,8 @@ def script(project, skill, args=""):
         ("project/.claude/skills/folder/SKILL.md", "renamed"),
         ("project/.claude/commands/group/note.md", "group:note"),
         ("project/apps/web/.claude/skills/note/SKILL.md", "apps/web:note"),
+        ("project/.claude/skills/node_modules/SKILL.md", "node_modules"),
+        ("project/.claude/commands/group/.venv/note.md", "group:.venv:note"),
         (".claude/skills/note/SKILL.md", "note"),
         (".claude/plugins/cache/market/kit/1.0/skills/note/SKILL.md", "kit:note"),
     ],

@@ -84,17 +84,18 @@ def _candidates(project: str, cwd: str) -> Iterator[Path]:
 
 def _definitions(owner: Path) -> Iterator[Path]:
     for kind in ("skills", "commands"):
-        for folder, _, names in _walk(owner / kind):
+        for folder, _, names in _walk(owner / kind, names_skills=True):
             for name in names:
                 if name.casefold() == "skill.md" or (kind == "commands" and name.endswith(".md")):
                     yield Path(folder, name)
 
 
-def _walk(top: Path) -> Iterator[tuple[str, list[str], list[str]]]:
-    """Nearest folders first, links followed, and bounded."""
+def _walk(top: Path, names_skills: bool = False) -> Iterator[tuple[str, list[str], list[str]]]:
+    """Nearest folders first, links followed, and bounded. Outside a skill, `node_modules` may be the name of one."""
     pending = [str(top)]
     for folder in pending:
         _, folders, files = next(os.walk(folder), ("", [], []))
         yield folder, folders, files
         room = max(0, _MAX_FOLDERS - len(pending))
-        pending += [f"{folder}/{name}" for name in folders if name not in _SKIPPED][:room]
+        skipped = () if names_skills and "SKILL.md" not in files else _SKIPPED
+        pending += [f"{folder}/{name}" for name in folders if name not in skipped][:room]
