@@ -173,3 +173,10 @@ def test_whole_calls_can_be_searched_and_read_on_a_phone(command, project, home)
             tab.send("Input.insertText", text=words)
             [row] = tab.value("[...document.querySelectorAll('#stops tbody tr:not([hidden])')].map(e => e.innerText)")
             assert text in row
+
+
+def test_a_repositorys_link_does_not_get_another_file_overwritten(command, project, home):
+    (home / ".bashrc").write_text("mine")
+    (project / "tool-guard-report.html").symlink_to(home / ".bashrc")
+    assert command("report").returncode == 2
+    assert (home / ".bashrc").read_text() == "mine"

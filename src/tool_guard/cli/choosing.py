@@ -1,4 +1,4 @@
-"""The options by which a command is told which policy to judge with."""
+"""The project that a command works in, and the options that say which policy it judges with."""
 
 from pathlib import Path
 
@@ -6,6 +6,7 @@ import click
 
 from tool_guard.cli import PATH
 from tool_guard.cli.printing import fail
+from tool_guard.core.system import native, os
 from tool_guard.guard import Guard
 from tool_guard.state.policies import Policies
 
@@ -22,6 +23,14 @@ def project_root() -> Path:
         if (folder / ".safe-agent").exists() or (folder / ".git").exists():
             return folder
     return here
+
+
+def refuse_stray_link(path: Path, root: Path) -> None:
+    """Before writing. A repository could aim a link at `~/.profile`, while one into dotfiles keeps the kind of file."""
+    real = Path(native(os.path.realpath(path)))
+    is_astray = real.suffix != path.suffix and not real.is_relative_to(root.resolve())
+    if is_astray and path.absolute().is_relative_to(root) and not Path.home().is_relative_to(root):
+        raise fail(f"{path} is a link that leads out of the project, to {real}", "Remove it, then run this again.")
 
 
 def chosen_guard(profile: str | None, policy: Path | None) -> Guard:

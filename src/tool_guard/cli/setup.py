@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 from click.exceptions import Exit
 
+from tool_guard.cli.choosing import refuse_stray_link
 from tool_guard.cli.printing import fail
 from tool_guard.cli.sessions import refuse_agents
 from tool_guard.core.display import one_line
@@ -218,14 +219,8 @@ def _planned(wirings: list[Wiring], guard: Guard, in_project: bool, sandbox: boo
         if not any(layer.error for layer in guard.layers):
             wiring.follow_policy(edits, guard, place)
             wiring.sandbox.install(edits, guard, in_project, sandbox)
-    root = root_of(guard)
     for path in edits.check():
-        real = path.resolve()
-        # A cloned repository could aim its link at `~/.profile`. A link into dotfiles keeps the kind of file.
-        is_astray = real.suffix != path.suffix and not real.is_relative_to(root.resolve())
-        if is_astray and path.is_relative_to(root) and not Path.home().is_relative_to(root):
-            fault = f"{_shown(path)} is a link that leads out of the project, to {_shown(real)}"
-            raise fail(fault, "Remove it, then run this again. Nothing was changed.")
+        refuse_stray_link(path, root_of(guard))
     return edits
 
 

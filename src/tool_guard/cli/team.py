@@ -11,7 +11,7 @@ import click
 from click.exceptions import Exit
 
 from tool_guard.cli import PATH
-from tool_guard.cli.choosing import chosen_guard, policy_option, profile_option, project_root
+from tool_guard.cli.choosing import chosen_guard, policy_option, profile_option, project_root, refuse_stray_link
 from tool_guard.cli.log import (
     files_option,
     moment,
@@ -286,6 +286,7 @@ def _selection(named: Sequence[Path], since: str, until: str, project: Path | No
 
 
 def _write(path: Path, content: bytes, inputs: Sequence[str | Path], mode: int = 0o666) -> None:
+    refuse_stray_link(path, project_root())
     if path.exists() and any(os.path.exists(each) and path.samefile(each) for each in inputs):
         raise fail(f"{path} is one of the files being read", "Write to another file.")
     path.parent.mkdir(parents=True, exist_ok=True)
