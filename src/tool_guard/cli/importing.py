@@ -10,7 +10,7 @@ from tool_guard.cli import PATH
 from tool_guard.cli.choosing import project_root
 from tool_guard.cli.printing import fail
 from tool_guard.core.display import counted, one_line
-from tool_guard.hosts.claude.permissions import import_permissions
+from tool_guard.hosts import HOSTS, adapter
 from tool_guard.policy.loading.load import MAX_POLICY
 
 
@@ -21,8 +21,9 @@ def import_(output: Path | None) -> None:
 
     It reads your own, the project's and the local settings, changes none, and names what it could not carry over.
     """
-    found = import_permissions(project_root())
-    if not found.sources:
+    read = [adapter(name).wiring().imported(project_root()) for name in HOSTS]
+    found = next((each for each in read if each.sources), None)
+    if found is None:
         raise fail("Claude Code's settings here have no `permissions`", "`tool-guard init` writes a policy.")
     text = json.dumps({"description": "Imported from Claude Code's permissions.", **found.policy}, indent=2) + "\n"
     if len(text) > MAX_POLICY:

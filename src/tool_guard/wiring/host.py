@@ -13,6 +13,7 @@ from tool_guard.guard import Guard
 from tool_guard.wiring.command import HookCommand, PowerShellCommand
 from tool_guard.wiring.edits import Edits
 from tool_guard.wiring.host_sandbox import HostSandbox
+from tool_guard.wiring.imported import Imported
 from tool_guard.wiring.settings import Keys, is_home
 
 REINSTALL = "Run `tool-guard install`."
@@ -85,6 +86,9 @@ class Wiring(ABC):
 
     def follow_policy(self, edits: Edits, guard: Guard, project: Path | None) -> None:  # noqa: B027
         """Change those of the host's own settings that depend on the policy."""
+
+    def imported(self, root: Path) -> Imported:
+        return Imported()
 
     def policy_warnings(self, guard: Guard) -> Iterator[Problem]:
         """Ways in which this host works badly under the policy, though it is enforced."""

@@ -2,7 +2,6 @@
 
 import json
 import re
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +14,7 @@ from tool_guard.policy.layer import PolicyError, names_any
 from tool_guard.policy.loading.load import parse_policy
 from tool_guard.tools import common_name
 from tool_guard.wiring import WiringError
+from tool_guard.wiring.imported import Imported
 from tool_guard.wiring.settings import Settings
 
 Entry = tuple[str, Any]  # a policy's section, and a rule in it
@@ -32,17 +32,6 @@ _STARTERS = word_set("find watch setsid ionice flock timeout time nice nohup std
 # The other tools that our form of such an allow holds for.
 _ALSO_GRANTS = {"Bash": ("monitor", "powershell"), "Read": ("grep", "glob", "bash", "monitor", "powershell")}
 _MEND = "Mend that entry, then run this again. Nothing was written."
-
-
-@dataclass
-class Imported:
-    """`left` names each entry that was not carried over, and `changed` each that now means something else."""
-
-    policy: dict[str, Any] = field(default_factory=dict)
-    sources: list[Path] = field(default_factory=list)
-    carried: int = 0
-    left: list[str] = field(default_factory=list)
-    changed: list[str] = field(default_factory=list)
 
 
 class _NotCarried(Exception):

@@ -9,6 +9,7 @@ from tool_guard.core.system import WINDOWS
 from tool_guard.guard import Guard
 from tool_guard.hosts.claude import shell_settings, switches
 from tool_guard.hosts.claude.changes import is_typed_only, our_plugins
+from tool_guard.hosts.claude.permissions import import_permissions
 from tool_guard.hosts.claude.sandbox import SANDBOX
 from tool_guard.wiring import WiringError
 from tool_guard.wiring.command import HookCommand, Role
@@ -30,6 +31,7 @@ class Claude(TableWiring):
     title = "Claude Code"
     programs = ("claude",)
     sandbox = SANDBOX
+    imported = staticmethod(import_permissions)
     masking = ("PostToolUse",)
     awaited = ("PostToolUseFailure",)
 
