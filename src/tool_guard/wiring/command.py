@@ -77,7 +77,7 @@ class HookCommand:
     def text(self, role: Role) -> str:
         """One group, so that the hook gets the payload from a host that appends it as a here-document."""
         if role in ("gate", "mask"):
-            return f"{{ {self.plain(CONFIRM)}; [ $? = {CONFIRMED} ] || {self._on_failure(role)}; }}"
+            return f"{{ {self.plain(CONFIRM)}; [ $? = {CONFIRMED} ] || {self._block(role)}; }}"
         if role == "inform":
             # Any other failing status makes some hosts discard the user's prompt.
             return f"{{ {self.plain()} || exit 1; }}"
@@ -85,9 +85,9 @@ class HookCommand:
 
     def gates(self) -> tuple[str, ...]:
         """The gate's command in each form that a release has written."""
-        return self.text("gate"), f"{self.plain()} || {self._on_failure('gate')}"
+        return self.text("gate"), f"{self.plain()} || {self._block()}"
 
-    def _on_failure(self, role: Role) -> str:
+    def _block(self, role: Role = "gate") -> str:
         """Status 2 with text on standard error is the one refusal that every host honours, in every version."""
         said = _quote(self._failure_text(role))
         if not self.refusal:

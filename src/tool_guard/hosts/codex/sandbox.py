@@ -90,7 +90,7 @@ def _mountable(walls: Walls, config: Path) -> Walls:
     if sys.platform != "linux":
         return walls
     root = config.parent.parent
-    writable = (root, "/tmp", os.environ.get("TMPDIR") or "/tmp")
+    writable = (str(root), "/tmp", os.environ.get("TMPDIR") or "/tmp")
     respelled = {}
     for glob in (*walls.unreadable, *walls.unwritable, *walls.secrets):
         folder, last = (root / os.path.expanduser(glob)).parent, glob[-1]
