@@ -217,3 +217,11 @@ def test_a_path_in_a_missing_folder_is_a_wildcard_for_codex_until_the_folder_is_
     assert '"vault/ra[w]/**" = "deny"' in (project / ".codex/config.toml").read_text()
     (project / "vault").mkdir()
     assert "drifted" in tool_guard("doctor", "--host=codex").out
+
+
+def test_a_home_that_codex_may_write_does_not_drift_as_its_folders_appear(tool_guard, policy, home, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(home.parent))
+    policy(is_trusted=False)
+    tool_guard("install", "--sandbox", "--host=codex")
+    (home / ".aws").mkdir()
+    assert "its own sandbox is set" in tool_guard("doctor", "--host=codex").out

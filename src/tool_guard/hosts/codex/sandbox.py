@@ -94,7 +94,9 @@ def _mountable(walls: Walls, config: Path) -> Walls:
     respelled = {}
     for glob in (*walls.unreadable, *walls.unwritable, *walls.secrets):
         folder, last = (root / os.path.expanduser(glob)).parent, glob[-1]
-        if not has_wildcard(glob) and any(map(folder.is_relative_to, writable)) and not os.path.exists(folder):
+        # The folders of credential stores come and go, ours with `install` itself, and each would count as drift.
+        may_lack = not os.path.exists(folder) or (glob in walls.secrets and glob[0] == "~" and folder != Path.home())
+        if may_lack and not has_wildcard(glob) and any(map(folder.is_relative_to, writable)):
             respelled[glob] = glob[:-1] + (f"[{last}]" if last.isascii() and last.isalnum() else "*")
     closed = [*walls.unreadable, *filter(respelled.get, walls.secrets)]  # a secret may be a folder
     return replace(
