@@ -3,7 +3,7 @@
 import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -13,7 +13,6 @@ from tool_guard.guard import Guard
 from tool_guard.wiring.command import HookCommand, PowerShellCommand
 from tool_guard.wiring.edits import Edits
 from tool_guard.wiring.host_sandbox import HostSandbox
-from tool_guard.wiring.imported import Imported
 from tool_guard.wiring.settings import Keys, is_home
 
 REINSTALL = "Run `tool-guard install`."
@@ -36,6 +35,20 @@ class Wired:
     event: str = ""
     safe: bool = True
     mend: str = REINSTALL
+
+
+@dataclass
+class Imported:
+    """A host's own permission lists, as `import` reads them.
+
+    `left` names each entry that was not carried over, and `changed` each that now means something else.
+    """
+
+    policy: dict[str, Any] = field(default_factory=dict)
+    sources: list[Path] = field(default_factory=list)
+    carried: int = 0
+    left: list[str] = field(default_factory=list)
+    changed: list[str] = field(default_factory=list)
 
 
 class Wiring(ABC):

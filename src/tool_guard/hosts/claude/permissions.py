@@ -14,7 +14,7 @@ from tool_guard.policy.layer import PolicyError, names_any
 from tool_guard.policy.loading.load import parse_policy
 from tool_guard.tools import common_name
 from tool_guard.wiring import WiringError
-from tool_guard.wiring.imported import Imported
+from tool_guard.wiring.host import Imported
 from tool_guard.wiring.settings import Settings
 
 Entry = tuple[str, Any]  # a policy's section, and a rule in it
