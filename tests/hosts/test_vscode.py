@@ -6,6 +6,7 @@ import pytest
 
 from tests.session.conversation import decisions, write_policy
 from tool_guard import Guard, hook
+from tool_guard.hosts import vscode
 
 
 @pytest.fixture
@@ -72,6 +73,7 @@ def test_it_is_known_through_either_hosts_entry_and_is_asked(entry, spelling, se
         ("grep_search", {"query": "api_token", "isRegexp": False}, "ask"),
         ("grep_search", {"query": "api_token", "isRegexp": False, "path": "src", "output_mode": "count"}, "ask"),
         ("grep_search", {"query": "api_token", "isRegexp": False, "includePattern": "**/*.py"}, None),
+        ("grep_search", {"pattern": "listen"}, "ask"),
         ("grep_search", {"query": "a+b", "isRegexp": True}, "ask"),
         ("grep_search", {"query": "listen", "isRegexp": False}, None),
         ("semantic_search", {"query": "api_token"}, None),
@@ -84,6 +86,12 @@ def test_under_the_standard_preset(tool, input, verdict, send, project):
     write_policy(project, extends="standard")
     (project / ".env").write_text("API_TOKEN=a+b\n")
     assert send(tool, input) == verdict
+
+
+@pytest.mark.parametrize(("tool", "is_kept"), [("list_dir", True), ("file_search", False), ("list_code_usages", False)])
+def test_only_a_listing_is_narrowed_by_a_path(tool, is_kept):
+    event = vscode.read({"hookEventName": "PreToolUse", "tool_name": tool, "tool_input": {"path": "src"}})
+    assert ("path" in event.call.input) == is_kept
 
 
 def test_a_search_by_meaning_may_show_any_file_that_git_does_not_ignore(send, project):

@@ -1,4 +1,5 @@
 import json
+import sys
 import tomllib
 
 import pytest
@@ -151,6 +152,7 @@ def test_codex_gets_a_profile_above_the_users_own_lines(own, tool_guard, policy,
     if own:
         put(path, "")
         path.write_bytes(own.encode())
+    (project / "data").mkdir(exist_ok=True)
     policy(paths=PATHS)
     tool_guard("install", "--sandbox", "--host=codex")
     config = tomllib.loads(path.read_text("utf-8-sig"))
@@ -179,3 +181,47 @@ def test_a_files_name_stays_text_in_codexs_settings(name, tool_guard, policy, pr
     assert "drifted" not in tool_guard("doctor", "--host=codex").out
     assert tool_guard("uninstall", "--host=codex").status == 0
     assert not path.exists()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+@pytest.mark.parametrize("name", ["a\x7f.key", "a\udcff.key"])
+def test_a_name_that_toml_cannot_hold_becomes_a_wildcard(name, tool_guard, policy, project):
+    policy(extends="standard")
+    put(project / name, "text")
+    assert tool_guard("install", "--sandbox", "--host=codex").status == 0
+    config = tomllib.loads((project / ".codex/config.toml").read_text())
+    assert config["permissions"]["tool-guard"]["filesystem"][":workspace_roots"]["a?.key"] == "deny"
+
+
+@pytest.mark.parametrize(
+    "link", [".codex/config.toml", ".claude/settings.local.json", ".claude/skills/tool-guard/SKILL.md"]
+)
+def test_a_repositorys_link_does_not_get_another_file_written(link, tool_guard, policy, project, home):
+    policy(extends="standard")
+    (project / link).parent.mkdir(parents=True)
+    (project / link).symlink_to(home / ".bash_profile")
+    done = tool_guard("install", "--sandbox", "--host=codex,claude", *["--project"] * link.endswith(".md"))
+    assert (done.status, "a link that leads out of the project" in done.err) == (2, True)
+    assert not (home / ".bash_profile").exists()
+
+    (project / link).unlink()
+    (project / link).symlink_to(home / "dotfiles" / link)
+    assert tool_guard("install", "--sandbox", "--host=codex,claude", *["--project"] * link.endswith(".md")).status == 0
+    assert (home / "dotfiles" / link).exists()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only bubblewrap mounts")
+def test_a_path_in_a_missing_folder_is_a_wildcard_for_codex_until_the_folder_is_there(tool_guard, policy, project):
+    policy(paths={"deny": [{"glob": "vault/raw"}, {"glob": "vault/kept", "access": "write"}]})
+    assert "a program can write `./vault/kep[t]`" in tool_guard("install", "--sandbox", "--host=codex").out
+    assert '"vault/ra[w]/**" = "deny"' in (project / ".codex/config.toml").read_text()
+    (project / "vault").mkdir()
+    assert "drifted" in tool_guard("doctor", "--host=codex").out
+
+
+def test_a_home_that_codex_may_write_does_not_drift_as_its_folders_appear(tool_guard, policy, home, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(home.parent))
+    policy(is_trusted=False)
+    tool_guard("install", "--sandbox", "--host=codex")
+    (home / ".aws").mkdir()
+    assert "its own sandbox is set" in tool_guard("doctor", "--host=codex").out

@@ -1,7 +1,6 @@
 """The table of commands. Only the module of the command that was asked for is imported."""
 
 import io
-import os
 import sys
 from collections.abc import Sequence
 from difflib import get_close_matches
@@ -13,6 +12,7 @@ import click
 from tool_guard import __version__
 from tool_guard.cli.printing import fail
 from tool_guard.core.display import one_line
+from tool_guard.core.system import os
 from tool_guard.policy.layer import PolicyError
 from tool_guard.state import approvals
 from tool_guard.wiring import WiringError
@@ -36,8 +36,8 @@ COMMANDS = {
     "schema": "team",
     "test": "team",
     "replay": "team",
-    "suggest": "reports",
-    "report": "reports",
+    "suggest": "team",
+    "report": "team",
     "run": "run",
     "mcp-proxy": "proxy",
 }
@@ -68,6 +68,9 @@ def _root() -> None:
 
 
 def run(arguments: Sequence[str]) -> None:
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # it was closed, as by `<&-`
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -76,12 +79,15 @@ def run(arguments: Sequence[str]) -> None:
         finally:
             sys.stdout.flush()
     except BrokenPipeError:  # as under `| head`
-        os._exit(1)
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python flushes again as it ends
+        sys.exit(1)
     except PolicyError as error:
         sys.exit(fail(error.fault, error.mend).exit_code)
     except WiringError as error:
         sys.exit(fail(str(error), error.hint).exit_code)
     except OSError as error:
+        if isinstance(error, FileNotFoundError) and not error.filename:  # only `getcwd` names none
+            sys.exit(fail("the current folder has been deleted", "Change to one that exists.").exit_code)
         sys.exit(fail(f"{error.strerror}: {error.filename}" if error.filename else str(error)).exit_code)
     except Exception as error:
         sys.exit(fail(f"internal error: {type(error).__name__}: {error}", "Please report this.").exit_code)

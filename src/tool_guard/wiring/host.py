@@ -3,7 +3,7 @@
 import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -13,7 +13,6 @@ from tool_guard.guard import Guard
 from tool_guard.wiring.command import HookCommand, PowerShellCommand
 from tool_guard.wiring.edits import Edits
 from tool_guard.wiring.host_sandbox import HostSandbox
-from tool_guard.wiring.imported import Imported
 from tool_guard.wiring.settings import Keys, is_home
 
 REINSTALL = "Run `tool-guard install`."
@@ -38,6 +37,20 @@ class Wired:
     mend: str = REINSTALL
 
 
+@dataclass
+class Imported:
+    """A host's own permission lists, as `import` reads them.
+
+    `left` names each entry that was not carried over, and `changed` each that now means something else.
+    """
+
+    policy: dict[str, Any] = field(default_factory=dict)
+    sources: list[Path] = field(default_factory=list)
+    carried: int = 0
+    left: list[str] = field(default_factory=list)
+    changed: list[str] = field(default_factory=list)
+
+
 class Wiring(ABC):
     """Where a method takes `project`, None stands for the user's own settings."""
 
@@ -50,6 +63,10 @@ class Wiring(ABC):
     needs_reply: ClassVar[bool] = False  # whether it blocks a call whose hook prints nothing
     shares_entries_of: ClassVar[str] = ""  # the host that its entries name, where that is another
     borrows_from: ClassVar[Sequence["Wiring"]] = ()  # the hosts whose entries it runs too, in a way of its own
+
+    @property
+    def entry_name(self) -> str:
+        return self.shares_entries_of or self.name
 
     def user_folder(self) -> Path:
         return user_path(self.name)
@@ -98,9 +115,8 @@ class Wiring(ABC):
         file = self.hook_file(project)
         flag, shown = (" --project", file.relative_to(project)) if project else ("", file)
         by_hand = f"delete {shown}" if file.stem == "tool-guard" else f"delete the tool-guard entries in {shown}"
-        return (PowerShellCommand if WINDOWS else HookCommand)(
-            self.shares_entries_of or self.name, project is not None, f"tool-guard uninstall{flag} (or {by_hand})"
-        )
+        form = PowerShellCommand if WINDOWS else HookCommand
+        return form(self.entry_name, project is not None, f"tool-guard uninstall{flag} (or {by_hand})")
 
     def vetted(self, command: str, project: Path | None, event: str = "") -> Wired:
         safe = project is None or command in self.command(project).gates()

@@ -2,12 +2,15 @@
 
 import json
 import re
+import sys
 import tomllib
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from tool_guard.core.disk import is_within
+from tool_guard.core.system import os
 from tool_guard.core.text import has_wildcard
 from tool_guard.wiring import WiringError
 from tool_guard.wiring.edits import Edits
@@ -40,7 +43,7 @@ class CodexSandbox(HostSandbox):
         mark, theirs = text[: text.startswith("\ufeff")], _OURS.sub("", text.removeprefix("\ufeff"))
         if _START in theirs:
             raise WiringError(f"{path} lacks the line `{_END}`", "Put it back, or remove tool-guard's lines.")
-        lines = [_START, *_profile(walls, not _own_choices(path)), _END] if walls else []
+        lines = [_START, *_profile(_mountable(walls, path), not _own_choices(path)), _END] if walls else []
         whole = "".join(line + ("\r\n" if "\r\n" in theirs else "\n") for line in lines) + theirs
         if walls:
             parse_config(whole, path, " with tool-guard's profile")
@@ -57,6 +60,7 @@ class CodexSandbox(HostSandbox):
             yield f"your own {choice} stands, so the profile `tool-guard` is not in use"
 
     def gaps(self, path: Path, walls: Walls) -> Iterator[str]:
+        walls = _mountable(walls, path)
         for glob in filter(has_wildcard, dict.fromkeys(walls.unwritable)):
             if glob not in walls.unreadable:
                 yield f"Codex takes no wildcard for writes, so a program can write `{glob}`"
@@ -67,7 +71,7 @@ class CodexSandbox(HostSandbox):
 def parse_config(text: str, path: Path, remark: str = "") -> dict[str, Any]:
     try:
         return tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise WiringError(f"{path} is not valid TOML{remark}: {error}", "Mend that file.") from None
 
 
@@ -76,6 +80,31 @@ def _own_choices(path: Path) -> list[str]:
     files = (user_path("codex") / path.name, path)
     configs = {each: parse_config(_OURS.sub("", read_text(each)), each) for each in files}
     return [f"`{key}` in {each}" for each, config in configs.items() for key in _CHOICES if key in config]
+
+
+def _mountable(walls: Walls, config: Path) -> Walls:
+    """Where Codex may write, it mounts over each path, and often cannot start if the path's folder is missing.
+
+    Such a path becomes a wildcard, which it matches against the files that are there.
+    """
+    if sys.platform != "linux":
+        return walls
+    root = config.parent.parent
+    writable = (str(root), "/tmp", os.environ.get("TMPDIR") or "/tmp")
+    respelled = {}
+    for glob in (*walls.unreadable, *walls.unwritable, *walls.secrets):
+        folder, last = (root / os.path.expanduser(glob)).parent, glob[-1]
+        # The folders of credential stores come and go, ours with `install` itself, and each would count as drift.
+        may_lack = not os.path.exists(folder) or (glob in walls.secrets and glob[0] == "~" and folder != Path.home())
+        if may_lack and not has_wildcard(glob) and any(map(folder.is_relative_to, writable)):
+            respelled[glob] = glob[:-1] + (f"[{last}]" if last.isascii() and last.isalnum() else "*")
+    closed = [*walls.unreadable, *filter(respelled.get, walls.secrets)]  # a secret may be a folder
+    return replace(
+        walls,
+        unreadable=[respelled.get(glob, glob) for glob in closed],
+        unwritable=[respelled.get(glob, glob) for glob in walls.unwritable],
+        secrets=[glob for glob in walls.secrets if glob not in respelled],
+    )
 
 
 def _profile(walls: Walls, is_default: bool) -> Iterator[str]:
