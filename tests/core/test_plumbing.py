@@ -60,3 +60,8 @@ def test_links_are_seen_where_the_quick_look_up_is_forbidden(tmp_path, monkeypat
     monkeypatch.setattr("tool_guard.core.disk._CAN_ASK", False)
     monkeypatch.setattr(os, "access", lambda *_, **__: False)
     assert Disk().resolve(f"{tmp_path}/link") == os.path.realpath("/etc")
+
+
+def test_written_json_cannot_steer_a_terminal():
+    text = "a\x1b\x7f\x9b\u202e\u2066é"
+    assert jsontext.dumps(text) == '"a\\u001b\\u007f\\u009b\\u202e\\u2066é"'.encode()

@@ -93,7 +93,7 @@ def used_of_os(tree):
 
 # These hold only paths that the system itself gave, or run only on POSIX.
 NATIVE = ("sandbox/", "core/windows/", "core/git.py", "wiring/", "loader.py", "shipped.py", "hook.py", "cli/team.py")
-NATIVE += ("bundling.py", "core/system.py", "cli/teamwork.py", "doctor.py")
+NATIVE += ("bundling.py", "core/system.py", "doctor.py")
 NATIVE += ("cli/run.py", "hosts/claude/skills.py", "hosts/codex/wiring.py", "hosts/copilot/", "team/logs.py")
 NATIVE += (
     "integrations/mcp/server.py",

@@ -46,6 +46,7 @@ class Site:
     began = 0
     calls: Callable[[], Iterable[dict[str, Any]]] = staticmethod(tuple)
     is_saving = is_full = False
+    own_places: Any = None  # self-protection's, once a call has changed a file
 
     def __init__(self, disk: Disk, root: str, home: str, state: str, layers: Sequence[Layer]) -> None:
         self.root = root

@@ -58,12 +58,11 @@ def _as_trusted(layer: Layer) -> Layer:
 
 
 class _RestingDisk(Disk):
-    """Past calls are all judged on the files as they are now, so git and links give the same answer each time."""
+    """Past calls are all judged on the files as they are now, so git would give the same answer each time."""
 
     def __init__(self, root: str, run_git: Callable[[str, tuple[str, ...], bytes], bytes | None]) -> None:
         super().__init__(root)
         self._run_git = run_git
-        self.resolve = lru_cache(_MOST_ANSWERS)(self.resolve)  # type: ignore[method-assign]
 
     def git(self, folder: str, arguments: Sequence[str], given: bytes = b"") -> bytes | None:
         return self._run_git(folder, tuple(arguments), given)

@@ -11,6 +11,7 @@ from tool_guard.core.system import os
 from tool_guard.core.text import word_set
 from tool_guard.guard import Guard
 from tool_guard.hosts.event import Event, Reply
+from tool_guard.hosts.fields import mcp_name
 from tool_guard.policy.layer import Layer
 from tool_guard.session.calls import settle
 from tool_guard.session.context import guard_for, session_of
@@ -123,7 +124,7 @@ class Gate:
         return calls[0] if len(calls) == 1 else max(calls, key=lambda call: STRICTNESS[guard.judge(call).verdict])
 
     def _known_as(self, tool: str) -> str:
-        return f"mcp__{self.name}__{tool}"
+        return mcp_name(self.name, tool)
 
     def _tell(self, notice: str) -> None:
         if notice and notice != self._notice:

@@ -68,14 +68,10 @@ def _hook_files(site: Site, world: World) -> list[str]:
     ]
 
 
-_known: dict[Site, OwnPlaces] = {}  # for the latest site
-
-
 def _own(case: Case) -> OwnPlaces:
-    if case.site not in _known:
-        _known.clear()
-        _known[case.site] = OwnPlaces(case.site, case.world)
-    return _known.get(case.site) or OwnPlaces(case.site, case.world)
+    own: OwnPlaces = case.site.own_places or OwnPlaces(case.site, case.world)
+    case.site.own_places = own
+    return own
 
 
 def own_files(case: Case, effect: FileEffect) -> Sequence[str]:
