@@ -22,7 +22,7 @@ from tool_guard.core.text import (
 )
 from tool_guard.core.trace import Command
 from tool_guard.languages.entries import Entries
-from tool_guard.languages.environment import Environment
+from tool_guard.languages.environment import Environment, holds_settings
 from tool_guard.languages.values import ENTRY, Ref, choices, combinations, either, gap, texts
 
 TYPE_CHECKING = False
@@ -52,11 +52,18 @@ _ON_PATH: dict[str, tuple[Kind, tuple[Mark, ...]]] = {
 _PLAIN = ("change", "privilege", "opaque", "unknown")
 _PRINTERS = word_set(
     """print pprint pp p puts say echo printf print_r var_dump var_export log info debug warn warning error critical
-    exception trace dir table write writelines dump die exit raise"""
+    exception trace dir table write writelines dump dd die exit raise"""
 )
 _SQL_CHANGES = word_set("insert update delete drop truncate alter create with attach copy")
 _OPENED = {"r": (Mark.EDIT,), "a": (Mark.APPEND,)}
 _READING_METHODS = ("GET", "HEAD", "OPTIONS")
+# How the names of their packages start, in Python, JavaScript and Ruby.
+CLOUD_LIBRARIES = (
+    *("boto3.", "aioboto3.", "botocore.", "google.cloud.", "googleapiclient.", "azure.", "kubernetes", "minio."),
+    *("firebase_admin.", "firebase-admin", "aws-sdk.", "@aws-sdk.", "@google-cloud.", "googleapis.", "@azure."),
+    *("@kubernetes.", "Aws.", "Google.Cloud."),
+)
+_DELETING = ("delet", "terminate", "purge", "destroy", "deregister")
 
 
 def may_change_data(text: str) -> bool:
@@ -79,6 +86,7 @@ class Actions:
         self.file = self.script.path if self.script else absolute("".join(command.argv[:1]), command.cwd)
         self.place: dict[str, Value] = {"cwd": command.cwd}  # a scope, so that branches treat it as any variable
         self.proved = True
+        self.uses_cloud = False
         self.touches = 0  # of files, programs and hosts
         self.has_unsure_values = False  # a text may have changed in place, so that what it names is not certain
         self.environment = Environment(command, trace)
@@ -210,8 +218,19 @@ class Actions:
         text = gap(*arguments)
         if len(text) > 1 and function.rpartition(".")[2] in _PRINTERS:
             self.trace.printed.append(text)
+            if self.script and holds_settings(text):  # a script is excused what only may be a secret
+                self.give_up("print settings that may hold a secret", Kind.UNKNOWN)
         elif len(text) > 1 and function.endswith(("Error", "Exception", "Exit")):
             self.trace.expose(text, Kind.READ)
+
+    def note_call(self, name: str, arguments: Sequence[Value], options: Mapping[str, Value]) -> None:
+        """Of a function that no table describes."""
+        self.uses_cloud = self.uses_cloud or name.startswith(CLOUD_LIBRARIES)
+        method = name.rpartition(".")[2].lower()
+        if any(verb in method for verb in _DELETING):
+            from tool_guard.languages.cloud import note_deletion
+
+            note_deletion(name, arguments, options, self)
 
     def expand_user(self, path: str) -> str:
         if not path.startswith("~"):

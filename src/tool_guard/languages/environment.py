@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tool_guard.core.effects import Kind
-from tool_guard.core.text import Origin, gap_from, gap_of, is_known
+from tool_guard.core.text import Origin, gap_from, gap_of, is_known, word_set
 from tool_guard.languages.values import Ref, choices, gap
 
 TYPE_CHECKING = False
@@ -16,6 +16,17 @@ if TYPE_CHECKING:
 _NAMES = ("os.environ", "process.env", "ENV")
 _SETTINGS = ("settings", "config", "credentials")
 _KEYS = ("signingkey", "encryptionkey")
+# All the settings, or an address among them. Unlike a secret, it is lost in a member and in a library's function.
+SETTINGS = gap_from(Origin.POSSIBLE, "settings that may hold a secret")
+_SERVICES = ("database", "db", "postgres", "pg", "sql", "mongo", "redis", "broker", "amqp", "cache")
+_GROUPS = word_set("databases connections connectionstring databaseconfiguration configurationhash services mailers")
+_WHOLE = word_set("settings getsettings loadsettings")
+_WHOLE_IN_APP = word_set("config getconfig loadconfig")  # most libraries have a `config` too
+_APPS = word_set("app current_app create_app() config core src")
+_COPIES = word_set(
+    """modeldump modeldumpjson dict json todict asdict items values copy default wrapped getsecretvalue unicodestring
+    tostring toobject getproperties replace strip"""
+)
 
 
 def is_environment(value: Value) -> bool:
@@ -25,6 +36,22 @@ def is_environment(value: Value) -> bool:
 def names_settings(text: str) -> bool:
     lowered = text.lower()
     return any(word in lowered for word in _SETTINGS)
+
+
+def holds_settings(text: str) -> bool:
+    return SETTINGS[1:] in text
+
+
+def without_settings(value: Value) -> Value:
+    return value.replace(SETTINGS[1:], "") if isinstance(value, str) else value
+
+
+def _is_address(name: str) -> bool:
+    """Of a service that takes its password in the URL, or a group of such settings, as in `database.connections.pg`."""
+    *groups, last = name.replace("_", "").lower().split(".")
+    if last.endswith(("url", "uri")):
+        return any(service in name.lower() for service in _SERVICES)
+    return last in _GROUPS or (groups[-1] in _GROUPS if groups else last in ("database", "db"))
 
 
 class Environment:
@@ -52,25 +79,34 @@ class Environment:
         return value
 
     def setting(self, name: str) -> str:
-        """A gap for a setting whose name tells of a credential. Nothing for any other."""
+        """A gap for a setting whose name tells of a credential, or of what may hold one. Nothing for any other."""
         from tool_guard.secrets.names import is_secret_name
 
         # A field such as `storageKey` says less than a variable of that name, so it must tell as one word too.
         word = name.replace("_", "").lower()
-        if not (is_secret_name(name) and (name.isupper() or is_secret_name(word) or word.endswith(_KEYS))):
+        if is_secret_name(name) and (name.isupper() or is_secret_name(word) or word.endswith(_KEYS)):
+            value = gap_from(Origin.SECRET, f"the setting {name}")
+        elif _is_address(name):
+            value = SETTINGS
+        else:
             return ""
-        value = gap_from(Origin.SECRET, f"the setting {name}")
         self.values.add(value)
         return value
 
     def subject_of(self, owner: Ref, member: str) -> Value:
         """A member stands for what its owner does, and in `settings.SECRET_KEY` for a secret too."""
+        word = member.replace("_", "").lower()
+        subject = owner.subject if word in _COPIES else without_settings(owner.subject)
         secret = names_settings(owner.name) and self.setting(member)
-        return gap(owner, secret) if secret else owner.subject
+        if (word in _WHOLE and "(" not in owner.name) or (
+            word in _WHOLE_IN_APP and owner.name.rpartition(".")[2] in _APPS
+        ):
+            secret = SETTINGS
+        return gap(subject, secret) if secret else subject
 
     def with_setting(self, callee: Ref, arguments: Sequence[Value]) -> Ref:
-        """The function, which stands for a secret too in `config.get("SECRET_KEY")`."""
-        is_getter = callee.name.endswith(".get") and arguments and isinstance(arguments[0], str)
+        """The function, which stands for a secret too in `config.get("SECRET_KEY")` and `config("app.key")`."""
+        is_getter = callee.name.endswith((".get", "config")) and arguments and isinstance(arguments[0], str)
         return Ref(callee.name, self.subject_of(callee, arguments[0])) if is_getter else callee
 
     def load(self, paths: Sequence[str]) -> None:

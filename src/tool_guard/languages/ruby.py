@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 
 from tool_guard.core.text import UNKNOWN, word_set
-from tool_guard.languages.generic.databases import is_database_method
+from tool_guard.languages.actions import CLOUD_LIBRARIES
+from tool_guard.languages.generic.databases import RUBY_LOOPS, is_database_method, is_whole_model
 from tool_guard.languages.generic.lexer import HeredocLexer
 from tool_guard.languages.generic.walker import ITERATORS, Walker
 from tool_guard.languages.values import Ref, either, element, first, gap, joined_path, options_among, table, texts
@@ -168,7 +169,9 @@ class _Ruby(Walker):
     def is_function(self, value: Value) -> bool:
         name = value.name if type(value) is Ref else ""
         is_method = name.removeprefix("Pathname().") in _ON_PATHNAME or is_database_method(name)
-        return is_method or super().is_function(value)
+        is_loop = name.rpartition(".")[2] in RUBY_LOOPS
+        is_cloud = name.startswith(CLOUD_LIBRARIES) and name.endswith(("delete", "delete!", "terminate"))
+        return is_method or is_loop or is_cloud or super().is_function(value)
 
     def index(self, owner: Value, key: Value) -> Value:
         if type(owner) is Ref and owner.name == "Dir":
@@ -178,6 +181,8 @@ class _Ruby(Walker):
     def undescribed(self, callee: Ref, arguments: list[Value]) -> Value:
         if callee.name in ITERATORS:
             self.handed = element(callee.subject)
+        elif callee.name.rpartition(".")[2] in RUBY_LOOPS:
+            self.handed = callee if is_whole_model(callee.name) else gap(callee)
         elif callee.name.startswith("Pathname") and (method := callee.name.rpartition(".")[2]) in _ON_PATHNAME:
             return self.actions.perform(_ON_PATHNAME[method], callee.subject)
         elif callee.name == "Pathname":

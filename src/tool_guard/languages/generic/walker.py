@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from tool_guard.core.effects import Kind
 from tool_guard.core.text import UNKNOWN
-from tool_guard.languages.environment import is_environment
-from tool_guard.languages.generic.databases import note_database_call
+from tool_guard.languages.environment import is_environment, without_settings
+from tool_guard.languages.generic.databases import note_built_query, note_database_call
 from tool_guard.languages.generic.lexer import Cursor, Lexer, TooHardError
 from tool_guard.languages.generic.source import Source
 from tool_guard.languages.values import (
@@ -19,6 +19,7 @@ from tool_guard.languages.values import (
     is_reply,
     item,
     joined,
+    options_among,
     put,
     shuffle,
     texts,
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
 OWN_FUNCTION = "a function of the code's own"  # the name of its Ref, whose subject is the token of its parameters
 ITERATORS = (".forEach", ".each", ".map", ".flatMap", ".filter", ".select", ".reject", ".some", ".every", ".find")
 _FREE_WORK = 20_000
+_LOOKAHEAD = 24
 _SEPARATORS = (",", ";")
 _ALTERNATIVES = ("||", "??", "&&", "//", "?", ":")
 _COMPARISONS = ("==", "===", "!=", "!==")
@@ -71,6 +73,7 @@ class Walker(Source):
         self.is_stale = False  # a name changed after it was used
         self.budget = _FREE_WORK
         self._slot: tuple[Value, Value] = (None, None)  # the owner and the key that the latest operand ended with
+        self.ahead: list[Token] = []  # what follows the call in hand
         self.handed: Value = UNKNOWN  # what a callback or a block is given
 
     def follow(self, text: str) -> None:
@@ -221,7 +224,7 @@ class Walker(Source):
                     self.require(inside == "?.")
             elif kind == "(":
                 cursor.at += 1
-                value = self._called(value, inside)
+                value = self._called(value, inside, cursor.tokens[cursor.at : cursor.at + _LOOKAHEAD])
             elif self.OMITS_BRACKETS and self.is_function(value):
                 value = self.call(value, self.bare_arguments(cursor, value))
             elif kind == "[":
@@ -238,11 +241,13 @@ class Walker(Source):
         """What else may follow an operand. None when nothing does."""
         return None
 
-    def _called(self, callee: Value, tokens: list[Token]) -> Value:
+    def _called(self, callee: Value, tokens: list[Token], ahead: list[Token]) -> Value:
         outer = self.handed
         self.handed = either([_handed_by(one) for one in choices(callee)])
-        result = self.call(callee, self.values(tokens))
-        self.handed = outer
+        arguments = self.values(tokens)
+        self.ahead = ahead
+        result = self.call(callee, arguments)
+        self.handed, self.ahead = outer, []
         return result
 
     def is_function(self, value: Value) -> bool:
@@ -365,10 +370,13 @@ class Walker(Source):
             return gap(callee, *arguments)
         self.require(False)
         note_database_call(callee.name, arguments, self.actions, self.IS_DATABASE_SHELL)
+        note_built_query(callee.name, arguments, self.ahead, self.actions)
+        self.actions.note_call(callee.name, arguments, options_among(arguments))
         if self.imports and len(calls := self.calls.setdefault(callee.name.rpartition(".")[2], [])) < MAX_CHOICES:
             calls.append(arguments)
         callee = self.actions.environment.with_setting(callee, arguments)
-        made_from = gap(*arguments) if is_reply(callee) else gap(callee, *arguments)
+        given = without_settings(gap(*arguments))
+        made_from = given if is_reply(callee) else gap(callee, given)
         return made_from if callee.name[0] == "." else Ref(callee.name + "()", made_from)
 
     # The handlers below serve the tables of several languages.

@@ -44,6 +44,13 @@ class Library(Syntax):
         is_wrapper = type(callee) is Ref and callee.name == "util.promisify"
         return first(arguments) if is_wrapper else super().call(callee, arguments)
 
+    def undescribed(self, callee: Ref, arguments: list[Value]) -> Value:
+        if not callee.name.startswith("simple-git"):
+            return super().undescribed(callee, arguments)
+        from tool_guard.languages.git import call_simple_git
+
+        return call_simple_git(callee, arguments, self.actions)
+
     def read(self, callee: Ref, arguments: list[Value]) -> Value:
         if first(arguments) in (0, "/dev/stdin"):
             return self.actions.standard_input()

@@ -5,6 +5,7 @@ from __future__ import annotations
 from tool_guard.core.disk import absolute
 from tool_guard.core.effects import Kind
 from tool_guard.core.text import UNKNOWN, is_known, word_set
+from tool_guard.languages.environment import SETTINGS
 from tool_guard.languages.generic.lexer import END, Cursor
 from tool_guard.languages.generic.walker import OWN_FUNCTION, Walker
 from tool_guard.languages.javascript.lexer import JavaScriptLexer
@@ -117,7 +118,10 @@ class Syntax(Walker):
                     self.note_import(name)
                 elif name.startswith(("@/", "~/")):  # the usual aliases
                     self.note_import(name[2:], "src", ".")
-                found.append(Ref(ALIASES.get(module, module.lstrip(".") or UNKNOWN)))
+                is_settings = name.rpartition("/")[2].partition(".")[0] in ("config", "settings")
+                found.append(
+                    Ref(ALIASES.get(module, module.lstrip(".") or UNKNOWN), SETTINGS if is_settings else UNKNOWN)
+                )
         return either(found)
 
     def bind(self, target: Token, value: Value) -> None:
@@ -208,6 +212,10 @@ class Syntax(Walker):
             self.require(False)
             return Ref(".then", Ref(owner, subject)) if last == "then" else Ref("Function")
         name = ALIASES.get(name, name.removesuffix("Sync"))
+        if owner in ("simple-git.ResetMode", "simple-git.CleanOptions"):
+            from tool_guard.languages.git import constant
+
+            return constant(name)
         if name == "process.argv":
             return ["node", *self._arguments()]
         if name in ("__dirname", "import.meta.dirname", "import.meta.dir"):

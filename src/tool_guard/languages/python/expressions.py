@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tool_guard.core.effects import Kind
 from tool_guard.core.text import BELOW, UNKNOWN, is_all_gap, is_known
-from tool_guard.languages.environment import is_environment
+from tool_guard.languages.environment import SETTINGS, is_environment
 from tool_guard.languages.python import names
 from tool_guard.languages.python.library import call_library, call_method
 from tool_guard.languages.python.modules import Modules
@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     Change: TypeAlias = tuple[dict[str, Value], str, Value, int]  # where, the name, its old value, when last read
 
 INSTANCE = Ref("self")  # any object of a class that the code defines; their fields are kept together, by name
+OWN_SETTINGS = Ref(INSTANCE.name, SETTINGS)
 _FREE_VISITS = 20_000
 _MOST_EXPORTS = 4  # packages that hand a name on
 
@@ -237,7 +238,7 @@ class Expressions:
                 results.append(self.enter(one, arguments, keywords))
             elif type(one) is Ref and one.name == INSTANCE.name:
                 self.call(one.subject, arguments, keywords)
-                results.append(INSTANCE)
+                results.append(OWN_SETTINGS if one.subject is OWN_SETTINGS else INSTANCE)
             elif one is not None:
                 for argument in [*names.handed_on(one, arguments), *keywords.values()]:
                     self.escape(argument)

@@ -134,6 +134,8 @@ def subscript(owner: Value, key: Value, actions: Actions) -> Value:
         actions.proved = False
         return by_name(None if owner.name == "sys.modules" else owner, key, actions)
     actions.require(is_pure(owner.name))
+    if owner.name.startswith("git.Repo()."):  # a remote or a branch
+        return Ref(f"{owner.name}.{key if isinstance(key, str) else 'origin'}", owner.subject)
     if key == "default" and names_settings(owner.name):  # Django's `DATABASES["default"]` holds more settings
         return owner
     return gap(actions.environment.subject_of(owner, key) if isinstance(key, str) else owner)

@@ -6,6 +6,7 @@ from tool_guard.core.effects import Kind
 from tool_guard.core.text import FETCHED, NAME_LETTERS, UNKNOWN, Origin, gap_from, gap_of, is_known, origins_in
 from tool_guard.languages.actions import FRESH_NAME, may_change_data
 from tool_guard.languages.python import names
+from tool_guard.languages.python.tables import ALL_ROWS
 from tool_guard.languages.scanning import skip
 from tool_guard.languages.values import Ref, choices, either, first, gap, item, joined, texts
 
@@ -17,7 +18,9 @@ if TYPE_CHECKING:
 _BODIES = ("data", "json", "files", "content", "body", "fields")
 _IN_MEMORY = ":memory:"
 _STATEMENT_KEYWORDS = ("sql", "query", "statement", "operation")
-_EVERY_ROW = (".objects.all().delete", ".query.delete", ".query().delete")
+_ON_SQL = (".drop_all", ".delete", ".update", ".drop", ".to_sql")
+_BUILDERS = ("sqlalchemy.", "sqlmodel.")
+_WITHOUT_CONDITION = (".delete()", ".update().values()")
 
 
 def descriptor(call: LibraryCall) -> Value:
@@ -238,6 +241,9 @@ def query(call: LibraryCall) -> Value:
     is_scratch = is_scratch or (places == [UNKNOWN] and call.walk.mentions_memory)
     is_surely_sql = places != [UNKNOWN] and not call.name.startswith(".fetch")
     keyword = next((each for each in _STATEMENT_KEYWORDS if each in call.keywords), "")
+    for built in [call.subject, *choices(call.get(is_method, keyword))]:
+        if type(built) is Ref and _has_no_condition(built.name) and not (is_scratch or call.walk.mentions_memory):
+            call.actions.add(Kind.DESTROY, "delete or overwrite every row of a table", "add a condition")
     for text in texts(call.get(is_method, keyword)):
         statement = call.actions.trace.world.text(text)
         if is_scratch and not any(word in statement.lower() for word in ("attach", "into '", "copy", "read_", "file")):
@@ -248,22 +254,39 @@ def query(call: LibraryCall) -> Value:
     return Ref("database", UNKNOWN if has_password else first(call.arguments))
 
 
+def _has_no_condition(statement: str) -> bool:
+    """Of a statement that is built by calls, such as SQLAlchemy's `delete(User)`."""
+    for call in (".execute", ".returning()", ".execution_options()"):
+        statement = statement.replace(call, "")
+    return statement.endswith(_WITHOUT_CONDITION)
+
+
 def wipe(call: LibraryCall) -> Value:
     """Methods of database drivers and ORMs that remove everything. A test's database in memory does not count."""
     chain = call.subject.name if type(call.subject) is Ref else ""
     is_total = {
-        ".delete": chain.endswith(_EVERY_ROW),
+        ".delete": chain.removesuffix(".delete").endswith(ALL_ROWS),
         ".delete_many": call.get(1, "filter") == {},
+        ".update_many": call.get(1, "filter") == {},
         ".drop": chain.endswith("__table__.drop") or not (call.arguments[1:] or call.keywords),  # unlike pandas's
         ".to_sql": "replace" in texts(call.keywords.get("if_exists")),
     }.get(call.name, True)
-    if is_total and not (call.walk.mentions_memory and call.name in (".drop_all", ".delete", ".drop", ".to_sql")):
-        call.actions.add(Kind.DESTROY, f"remove everything with {call.name[1:]}()")
+    if is_total and not (call.walk.mentions_memory and call.name in _ON_SQL):
+        verb = "overwrite" if "update" in call.name else "remove"
+        call.actions.add(Kind.DESTROY, f"{verb} everything with {call.name[1:]}()")
+    is_builder = chain.startswith(_BUILDERS) or chain.endswith(".db.delete")
+    if call.name == ".delete" and (is_builder or not (call.arguments[1:] or call.keywords)):
+        return Ref("table.delete()")  # a statement, which a condition may yet narrow
     return gap(*call.arguments) if call.name == ".drop" else UNKNOWN
 
 
 def upload(call: LibraryCall) -> Value:
     return call.actions.send(UNKNOWN)
+
+
+def repository(call: LibraryCall) -> Value:
+    folder = call.get(1, "to_path") if call.name.endswith("clone_from") else call.get(0, "path", None)
+    return Ref("git.Repo().git" if call.name == "git.Git" else "git.Repo()", folder or call.get(0, "working_dir", "."))
 
 
 def manage(call: LibraryCall) -> Value:

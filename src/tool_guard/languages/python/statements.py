@@ -5,7 +5,7 @@ from __future__ import annotations
 from tool_guard.core.text import UNKNOWN
 from tool_guard.languages.environment import is_environment
 from tool_guard.languages.python import names
-from tool_guard.languages.python.expressions import INSTANCE, Expressions
+from tool_guard.languages.python.expressions import INSTANCE, OWN_SETTINGS, Expressions
 from tool_guard.languages.python.scopes import Function, Scope
 from tool_guard.languages.python.syntax import parse, salvage
 from tool_guard.languages.values import Ref, choices, either, element, gap, item, put, texts
@@ -330,17 +330,20 @@ class Program(Expressions):
         self.block(node.body)
         for name, value in self.scope.variables.items():
             self.fields[name] = either([self.fields.get(name), value])
-        if any(type(one) is Ref and one.name.endswith("BaseSettings") for one in heading):
-            self._fill_settings(node.body)
         constructor = self.scope.variables.get("__init__")
+        if any(type(one) is Ref and one.name.endswith("BaseSettings") for one in heading):
+            constructor = OWN_SETTINGS if self._fill_settings(node.body) else constructor
         self.scope = outer
         self.assign(outer.variables, node.name, Ref(INSTANCE.name, constructor))
 
-    def _fill_settings(self, body: Sequence[Node]) -> None:
-        """pydantic takes each declared field from the environment."""
+    def _fill_settings(self, body: Sequence[Node]) -> bool:
+        """pydantic takes each declared field from the environment. Returns whether one may be a secret."""
+        has_secret = False
         for name in [getattr(one.target, "id", "") for one in body if type(one).__name__ == "AnnAssign"]:
             if secret := self.actions.environment.setting(name):
                 self.fields[name] = either([self.fields.get(name), secret])
+                has_secret = True
+        return has_secret
 
     def _ListComp(self, node: Node) -> Value:
         outer = self.scope

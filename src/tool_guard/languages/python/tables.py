@@ -83,10 +83,11 @@ send host=localhost: smtplib.SMTP smtplib.SMTP_SSL ftplib.FTP ftplib.FTP_TLS tel
 send hostname: paramiko.SSHClient().connect ftplib.FTP().connect smtplib.SMTP().connect
 fetch host: socket.gethostbyname socket.getaddrinfo
 @database: sqlite3.connect duckdb.connect
-@query: .execute .executemany .executescript .exec_driver_sql .sql .fetch .fetchrow .fetchval duckdb.sql duckdb.execute
-@wipe: .drop_all .drop_database .drop_collection .flushall .flushdb .delete_bucket .terminate_instances
-    .delete_many .delete .drop .to_sql
+@query: .execute .executemany .executescript .exec_driver_sql .exec .sql .fetch .fetchrow .fetchval duckdb.sql
+    duckdb.execute
+@wipe: .drop_all .drop_database .drop_collection .flushall .flushdb .delete_many .update_many .delete .drop .to_sql
 @upload: .upload_file .upload_fileobj .put_object
+@repository: git.Repo git.Git git.Repo.init git.Repo.clone_from
 @manage: django.core.management.call_command
 @temporary: tempfile.mkdtemp tempfile.mktemp tempfile.mkstemp tempfile.TemporaryDirectory tempfile.TemporaryFile
     tempfile.NamedTemporaryFile
@@ -135,6 +136,7 @@ urllib.request: urllib2
 urllib.request.urlopen: urllib.urlopen
 http.client.HTTPConnection: http.client.HTTPSConnection
 pickle: cPickle _pickle
+git: git.repo git.cmd
 """)
 
 CONSTANTS: dict[str, object] = {
@@ -153,6 +155,8 @@ CONSTANTS: dict[str, object] = {
     "stat.S_IWOTH": 0o002,
 }
 
+# How a query of an ORM ends that has no condition.
+ALL_ROWS = (".objects", ".objects.all()", ".query", ".query()")
 GUARD_STATE = tuple(f"tool_guard.{name}" for name in ("state", "session", "wiring", "cli", "hook", "hosts", "__main__"))
 # Modules that lead to everything else, and that other modules hold as attributes.
 REACHED_MODULES = word_set("os sys subprocess shutil builtins importlib posix codecs")

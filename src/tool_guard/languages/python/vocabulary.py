@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from tool_guard.core.text import word_set
+from tool_guard.languages.actions import CLOUD_LIBRARIES
 from tool_guard.languages.environment import names_settings
 from tool_guard.languages.python.tables import ALIASES, CALLS, REACHED_MODULES, UNCHECKED_MODULES
 
@@ -25,6 +26,8 @@ def _telling_words() -> dict[str, set[str]]:
             words.setdefault(name.rpartition(".")[2], set()).add(first if rest else "")
     other_ways = [*UNCHECKED_MODULES, "tool_guard", "modules", "__dict__", "builtins"]
     other_ways += ["environ", "environb", "getenv", "getenvb"]
+    other_ways += [name.partition(".")[0] for name in CLOUD_LIBRARIES]
+    words["update"] = {"objects", "query"}
     other_ways += [f"{start}{name}" for name in REACHED_MODULES for start in ("_", "__")]
     other_ways += [name.partition(".")[0] for name, meaning in ALIASES.items() if not meaning.startswith(_NO_WAY_IN)]
     return words | {word: {""} for word in other_ways}
@@ -38,4 +41,6 @@ def may_have_effects(text: str) -> bool:
     if not text.isascii() or names_settings(text):  # Python reads `open` in full-width letters as `open`
         return True
     words = {"", *text.encode().translate(_WORD_BREAKS).decode().split()}
+    if "delete_" in text or "terminate_" in text:
+        return True
     return any(not _TELLING[word].isdisjoint(words) for word in words.intersection(_TELLING))

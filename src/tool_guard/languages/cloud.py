@@ -1,0 +1,33 @@
+"""The clients of cloud services, whose methods say in their first word that they delete."""
+
+from __future__ import annotations
+
+from tool_guard.core.effects import Kind
+from tool_guard.core.text import word_set
+from tool_guard.languages.actions import CLOUD_LIBRARIES
+from tool_guard.secrets.names import words_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
+
+    from tool_guard.languages.actions import Actions
+    from tool_guard.languages.values import Value
+
+_VERBS = word_set("delete deletion terminate purge destroy deregister")
+_BEFORE_VERB = word_set("begin start batch bulk admin force recursive schedule key")
+# These tell of AWS and Kubernetes where the client comes from the project's own code.
+_PARAMETERS = word_set("Bucket TableName InstanceIds StackName FunctionName DBInstanceIdentifier QueueUrl SecretId")
+_OBJECTS = ("namespaced", "bucket", "blob", "blobs")
+
+
+def note_deletion(name: str, arguments: Sequence[Value], options: Mapping[str, Value], actions: Actions) -> None:
+    method = name.rpartition(".")[2]
+    verb, *rest = [word for word in words_of(method) if word not in _BEFORE_VERB] or [""]
+    # An item of a listing is an unknown object. So is a set, but its `delete` takes an argument.
+    is_item = name[0] == "." and actions.uses_cloud and (rest or not arguments)
+    is_telling = not _PARAMETERS.isdisjoint(options) or ("." in name and rest and rest[0] in _OBJECTS)
+    is_trial = options.get("DryRun") is True or options.get("dry_run") == "All"
+    is_cloud = name.startswith(CLOUD_LIBRARIES) or is_item or is_telling
+    if is_cloud and verb in _VERBS and not is_trial and method != "destroy":  # which closes a client
+        actions.add(Kind.DESTROY, f"delete cloud resources with {method}()", "list them, and ask the user")
