@@ -61,7 +61,7 @@ _READING_METHODS = ("GET", "HEAD", "OPTIONS")
 CLOUD_LIBRARIES = (
     *("boto3.", "aioboto3.", "botocore.", "google.cloud.", "googleapiclient.", "azure.", "kubernetes", "minio."),
     *("firebase_admin.", "firebase-admin", "aws-sdk.", "@aws-sdk.", "@google-cloud.", "googleapis.", "@azure."),
-    *("@kubernetes.", "Aws.", "Google.Cloud."),
+    *("@kubernetes.", "Aws.", "Google.Cloud.", "github.", "@octokit.", "huggingface_hub.", "pinecone."),
 )
 _DELETING = ("delet", "terminate", "purge", "destroy", "deregister")
 

@@ -16,9 +16,10 @@ if TYPE_CHECKING:
 
 _VERBS = word_set("delete deletion terminate purge destroy deregister")
 _BEFORE_VERB = word_set("begin start batch bulk admin force recursive schedule key")
-# These tell of AWS and Kubernetes where the client comes from the project's own code.
+# These tell of a service whatever the library, as where the client comes from the project's own code.
 _PARAMETERS = word_set("Bucket TableName InstanceIds StackName FunctionName DBInstanceIdentifier QueueUrl SecretId")
-_OBJECTS = ("namespaced", "bucket", "blob", "blobs")
+_STORES = word_set("bucket blob blobs collection dataset database instances repo")
+_ENDINGS = (".indices.delete", ".control.purge")
 
 
 def note_deletion(name: str, arguments: Sequence[Value], options: Mapping[str, Value], actions: Actions) -> None:
@@ -26,8 +27,9 @@ def note_deletion(name: str, arguments: Sequence[Value], options: Mapping[str, V
     verb, *rest = [word for word in words_of(method) if word not in _BEFORE_VERB] or [""]
     # An item of a listing is an unknown object. So is a set, but its `delete` takes an argument.
     is_item = name[0] == "." and actions.uses_cloud and (rest or not arguments)
-    is_telling = not _PARAMETERS.isdisjoint(options) or ("." in name and rest and rest[0] in _OBJECTS)
+    names_store = "." in name and (" ".join(rest) in _STORES or "namespaced" in rest or name.endswith(_ENDINGS))
+    is_telling = names_store or not _PARAMETERS.isdisjoint(options)
     is_trial = options.get("DryRun") is True or options.get("dry_run") == "All"
     is_cloud = name.startswith(CLOUD_LIBRARIES) or is_item or is_telling
     if is_cloud and verb in _VERBS and not is_trial and method != "destroy":  # which closes a client
-        actions.add(Kind.DESTROY, f"delete cloud resources with {method}()", "list them, and ask the user")
+        actions.add(Kind.DESTROY, f"delete a service's data with {method}()", "list them, and ask the user")

@@ -14,18 +14,19 @@ if TYPE_CHECKING:
     from tool_guard.languages.values import Value
 
 _NAMES = ("os.environ", "process.env", "ENV")
-_SETTINGS = ("settings", "config", "credentials")
+_SETTINGS = ("settings", "config", "credentials", "rails.application")
 _KEYS = ("signingkey", "encryptionkey")
 # All the settings, or an address among them. Unlike a secret, it is lost in a member and in a library's function.
 SETTINGS = gap_from(Origin.POSSIBLE, "settings that may hold a secret")
 _SERVICES = ("database", "db", "postgres", "pg", "sql", "mongo", "redis", "broker", "amqp", "cache")
 _GROUPS = word_set("databases connections connectionstring databaseconfiguration configurationhash services mailers")
-_WHOLE = word_set("settings getsettings loadsettings")
+_WHOLE = word_set("settings getsettings loadsettings settingsdict renderasstring")
 _WHOLE_IN_APP = word_set("config getconfig loadconfig")  # most libraries have a `config` too
-_APPS = word_set("app current_app create_app() config core src")
+_APPS = word_set("app current_app create_app() config core src credentials")
+_VAULTS = word_set("getsecret getsecretvalue getsecretvaluecommand accesssecretversion readnamespacedsecret")
 _COPIES = word_set(
     """modeldump modeldumpjson dict json todict asdict items values copy default wrapped getsecretvalue unicodestring
-    tostring toobject getproperties replace strip"""
+    tostring toobject getproperties replace strip env inspect"""
 )
 
 
@@ -42,13 +43,22 @@ def holds_settings(text: str) -> bool:
     return SETTINGS[1:] in text
 
 
-def without_settings(value: Value) -> Value:
-    return value.replace(SETTINGS[1:], "") if isinstance(value, str) else value
+def handed_to(function: str, arguments: Sequence[Value]) -> Value:
+    """What the result of a library's function keeps of its arguments."""
+    return _kept_by(_word(function.rpartition(".")[2]), gap(*arguments))
+
+
+def _kept_by(word: str, value: Value) -> Value:
+    return value.replace(SETTINGS[1:], "") if isinstance(value, str) and word not in _COPIES else value
+
+
+def _word(name: str) -> str:
+    return name.replace("_", "").lower()
 
 
 def _is_address(name: str) -> bool:
     """Of a service that takes its password in the URL, or a group of such settings, as in `database.connections.pg`."""
-    *groups, last = name.replace("_", "").lower().split(".")
+    *groups, last = _word(name).split(".")
     if last.endswith(("url", "uri")):
         return any(service in name.lower() for service in _SERVICES)
     return last in _GROUPS or (groups[-1] in _GROUPS if groups else last in ("database", "db"))
@@ -83,7 +93,7 @@ class Environment:
         from tool_guard.secrets.names import is_secret_name
 
         # A field such as `storageKey` says less than a variable of that name, so it must tell as one word too.
-        word = name.replace("_", "").lower()
+        word = _word(name)
         if is_secret_name(name) and (name.isupper() or is_secret_name(word) or word.endswith(_KEYS)):
             value = gap_from(Origin.SECRET, f"the setting {name}")
         elif _is_address(name):
@@ -95,19 +105,24 @@ class Environment:
 
     def subject_of(self, owner: Ref, member: str) -> Value:
         """A member stands for what its owner does, and in `settings.SECRET_KEY` for a secret too."""
-        word = member.replace("_", "").lower()
-        subject = owner.subject if word in _COPIES else without_settings(owner.subject)
-        secret = names_settings(owner.name) and self.setting(member)
-        if (word in _WHOLE and "(" not in owner.name) or (
-            word in _WHOLE_IN_APP and owner.name.rpartition(".")[2] in _APPS
-        ):
+        word, holder = _word(member), owner.name.rpartition(".")[2]
+        subject = _kept_by(word, owner.subject)
+        is_setting = names_settings(owner.name) or (holder == "env" and not is_environment(owner))
+        secret = (is_setting or (member.isupper() and word.endswith(("url", "uri")))) and self.setting(member)
+        is_whole = (word in _WHOLE and "(" not in owner.name) or (word in _WHOLE_IN_APP and holder in _APPS)
+        if word in _VAULTS and not owner.name.startswith(("pydantic.", "self.")):  # whose values the code gives
+            secret = gap_from(Origin.SECRET, f"what {member} gives")
+        elif is_whole or (holder, word) == ("config()", "all"):
             secret = SETTINGS
+        if secret:
+            self.values.add(secret)
         return gap(subject, secret) if secret else subject
 
     def with_setting(self, callee: Ref, arguments: Sequence[Value]) -> Ref:
         """The function, which stands for a secret too in `config.get("SECRET_KEY")` and `config("app.key")`."""
-        is_getter = callee.name.endswith((".get", "config")) and arguments and isinstance(arguments[0], str)
-        return Ref(callee.name, self.subject_of(callee, arguments[0])) if is_getter else callee
+        keys = arguments[-1:] if callee.name.endswith(".dig") else arguments[:1]
+        is_getter = callee.name.endswith((".get", ".dig", "config")) and keys and isinstance(keys[0], str)
+        return Ref(callee.name, self.subject_of(callee, keys[0])) if is_getter else callee
 
     def load(self, paths: Sequence[str]) -> None:
         from tool_guard.secrets.environment import with_files

@@ -1,4 +1,4 @@
-"""GitPython and simple-git. Each call that can lose or publish work is handed on as the command that it stands for."""
+"""Git's libraries. Each call that can lose or publish work is handed on as the command that it stands for."""
 
 from __future__ import annotations
 
@@ -79,10 +79,15 @@ def call_git_python(callee: Ref, arguments: list[Value], keywords: dict[str, Val
     words: list[Value]
     if owner == "git":
         words = _words(arguments)[1:] if method == "execute" else [method.replace("_", "-"), *arguments]
+    elif method == "reset" and any("hard" in str(getattr(one, "name", one)).lower() for one in arguments[1:2]):
+        words = ["reset", "--hard"]  # pygit2 and Dulwich
+    elif (owner, method) == ("porcelain", "clean"):
+        words = ["clean", "-fd"]
+        given.clear()
     elif method == "reset" and take(1 if owner == "index" else 2, "working_tree"):
         words = ["reset", "--hard", take(0, "commit", "HEAD")]
         given.clear()
-    elif method == "checkout" and take(owner == "index", "force"):
+    elif method == "checkout" and take(owner == "index", "force") is True:
         words = ["checkout", "--force", *(["--", take(0, "paths") or "."] if owner == "index" else [])]
     elif (owner, method) == ("index", "remove") and take(1, "working_tree"):
         words = ["rm", "--", take(0, "items")]
@@ -90,7 +95,7 @@ def call_git_python(callee: Ref, arguments: list[Value], keywords: dict[str, Val
         words = ["add", "--force", "--", take(0, "items")]
         given.clear()
     elif method == "push":
-        words = ["push", owner if before == "remotes" else "origin", take(0, "refspec")]
+        words = ["push", owner if before == "remotes" else "origin", take(2 * (owner == "porcelain"), "refspec")]
     elif method in ("delete_head", "delete_tag"):
         words = ["branch" if method == "delete_head" else "tag", "-d", *arguments]
     else:

@@ -8,7 +8,7 @@ from tool_guard.core.effects import Kind
 from tool_guard.core.text import UNKNOWN, is_known, word_set
 from tool_guard.languages.generic.lexer import Lexer
 from tool_guard.languages.generic.walker import Walker
-from tool_guard.languages.values import Ref, choices, either, element, first, gap, item, table, texts
+from tool_guard.languages.values import Ref, choices, either, element, first, gap, item, joined, table, texts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,6 +22,7 @@ shell 0: system exec shell_exec passthru popen
 @content: file_get_contents file readfile parse_ini_file
 @include: include include_once require require_once
 @indirectly: call_user_func
+@artisan: artisan.call
 @chdir: chdir
 @cwd: getcwd
 open 0 1: fopen
@@ -125,6 +126,10 @@ class _Php(Walker):
 
     def indirectly(self, callee: Ref, arguments: list[Value]) -> Value:
         return self.call(first(arguments), arguments[1:])
+
+    def artisan(self, callee: Ref, arguments: list[Value]) -> Value:
+        self.require(False)
+        return self.actions.perform("shell", joined(["php artisan", first(arguments)], " "))
 
     def process(self, callee: Ref, arguments: list[Value]) -> Value:
         self.require(False)  # its other arguments give it files, a folder and variables

@@ -179,10 +179,12 @@ class _Ruby(Walker):
         return super().index(owner, key)
 
     def undescribed(self, callee: Ref, arguments: list[Value]) -> Value:
-        if callee.name in ITERATORS:
-            self.handed = element(callee.subject)
-        elif callee.name.rpartition(".")[2] in RUBY_LOOPS:
-            self.handed = callee if is_whole_model(callee.name) else gap(callee)
+        if callee.name in ITERATORS or callee.name.rpartition(".")[2] in RUBY_LOOPS:
+            self.handed = callee if is_whole_model(callee.name) else element(callee.subject)
+            if ".descendants." in callee.name:
+                self.handed = Ref("Models")
+            if arguments and isinstance(arguments[0], str) and is_database_method(f"A.all.{arguments[0]}"):
+                self.call(self.member(self.handed, arguments[0]), [])  # `each(&:destroy)`
         elif callee.name.startswith("Pathname") and (method := callee.name.rpartition(".")[2]) in _ON_PATHNAME:
             return self.actions.perform(_ON_PATHNAME[method], callee.subject)
         elif callee.name == "Pathname":

@@ -23,7 +23,9 @@ MAX_NAME = 120
 ENTRY = gap_from(Origin.SHAPE, "entry", BELOW)  # as BELOW, but in that very folder
 # How the functions that make a client end, and what the names that give its settings back hold.
 _CLIENTS = ("client", "connect", "connection", "pool", "engine", "from_url", "redis", "postgres", "sequelize", "stripe")
-_CLIENT_SETTINGS = ("url", "dsn", "config", "option", "param", "info", "str", "key", "token", "pass", "auth", "header")
+_CLIENT_SETTINGS = (
+    *("url", "dsn", "config", "option", "param", "info", "str", "key", "token", "pass", "auth", "header", "secret"),
+)
 
 
 class Ref:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tool_guard.core.effects import Kind
 from tool_guard.core.text import UNKNOWN
-from tool_guard.languages.environment import is_environment, without_settings
+from tool_guard.languages.environment import handed_to, is_environment
 from tool_guard.languages.generic.databases import note_built_query, note_database_call
 from tool_guard.languages.generic.lexer import Cursor, Lexer, TooHardError
 from tool_guard.languages.generic.source import Source
@@ -322,6 +322,8 @@ class Walker(Source):
         if is_environment(owner):
             self.actions.environment.excuse()
             return self.actions.perform("variable", key)
+        if type(owner) is Ref and isinstance(key, str):
+            return gap(self.actions.environment.subject_of(owner, key))
         return item(owner, key)
 
     def escape(self, value: Value) -> None:
@@ -375,7 +377,7 @@ class Walker(Source):
         if self.imports and len(calls := self.calls.setdefault(callee.name.rpartition(".")[2], [])) < MAX_CHOICES:
             calls.append(arguments)
         callee = self.actions.environment.with_setting(callee, arguments)
-        given = without_settings(gap(*arguments))
+        given = handed_to(callee.name, arguments)
         made_from = given if is_reply(callee) else gap(callee, given)
         return made_from if callee.name[0] == "." else Ref(callee.name + "()", made_from)
 

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 _LITERALS = {"true": True, "false": False, "null": None, "undefined": None}
 _PREFIXES = word_set("await new typeof void async yield")
 _OF, _IN = ("name", "of"), ("name", "in")
+_SETTINGS_FILES = ("config", "settings", "env", "knexfile")
 _HEADS = word_set("if while for switch catch")
 
 
@@ -118,10 +119,9 @@ class Syntax(Walker):
                     self.note_import(name)
                 elif name.startswith(("@/", "~/")):  # the usual aliases
                     self.note_import(name[2:], "src", ".")
-                is_settings = name.rpartition("/")[2].partition(".")[0] in ("config", "settings")
-                found.append(
-                    Ref(ALIASES.get(module, module.lstrip(".") or UNKNOWN), SETTINGS if is_settings else UNKNOWN)
-                )
+                is_settings = name.rpartition("/")[2].partition(".")[0] in _SETTINGS_FILES
+                subject = SETTINGS if is_settings else UNKNOWN
+                found.append(Ref(ALIASES.get(module, module.lstrip(".") or UNKNOWN), subject))
         return either(found)
 
     def bind(self, target: Token, value: Value) -> None:

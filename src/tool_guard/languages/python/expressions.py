@@ -184,6 +184,8 @@ class Expressions:
         return callee
 
     def each(self, collection: Value) -> Value:
+        if type(collection) is Ref and collection.name.endswith((".every_row()", "git.Repo().remotes")):
+            return collection  # what is done to each is done to all
         self.clock += len(collection) if isinstance(collection, list | dict) else 0
         return element(collection) if self.can_afford() else gap(collection)
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from tool_guard.core.effects import Kind, Mark
 from tool_guard.core.text import BELOW, UNKNOWN, is_known, word_set
-from tool_guard.languages.environment import without_settings
+from tool_guard.languages.environment import handed_to
 from tool_guard.languages.python import names
-from tool_guard.languages.python.tables import ALL_ROWS, CALLS, MUTATING, PURE_MODULES
+from tool_guard.languages.python.tables import ALL_ROWS, CALLS, GIT_LIBRARIES, MUTATING, PURE_MODULES
 from tool_guard.languages.values import (
     ENTRY,
     MAX_CHOICES,
@@ -33,7 +33,9 @@ if TYPE_CHECKING:
 _TEXT_METHODS = ("strip", "lstrip", "rstrip", "lower", "upper", "replace", "split", "removeprefix", "removesuffix")
 _TESTS = ("len", "bool", "isinstance", "hasattr", "dir")  # their results tell next to nothing of a secret
 _REORDERING = ("insert", "pop", "remove", "reverse", "sort", "clear")
-_ON_ANY_OBJECT = ("@query", "@wipe", "@upload", "@export", "write_tree", "save", "delete")
+_ON_ANY_OBJECT = ("@query", "@wipe", "@upload", "@export", "@redis", "write_tree", "save", "delete")
+_SAME_ROWS = (".all", ".using", ".order_by", ".iterator")
+_EVERY_ROW = "model.every_row()"
 # What these record is all that they do.
 _EXACT = word_set("os glob pathlib sys shlex base64 file textwrap binascii zlib bytes shutil")
 
@@ -54,23 +56,24 @@ def call_library(walk: Expressions, callee: Ref, arguments: list[Value], keyword
     actions.note_call(name, arguments, keywords)
     owner, _, last = name.rpartition(".")
     last = "." + last
-    if name.startswith("git.Repo().") or owner.endswith("repo.git"):
+    if name.startswith(GIT_LIBRARIES) or owner.endswith("repo.git"):
         from tool_guard.languages.git import call_git_python
 
         call_git_python(callee, arguments, keywords, actions)
         return Ref(name + "()", callee.subject)
-    if last in (".all", ".filter") and owner.endswith(".objects") and not (arguments or keywords):
-        return Ref(owner + ".all()")
-    is_query = owner.endswith("()") or owner.rpartition(".")[0].rpartition(".")[2][:1].isupper()  # and not a dict
-    if last == ".update" and owner.endswith(ALL_ROWS) and is_query:
-        return LibraryCall(walk, Ref(last, callee), arguments, keywords).perform("@wipe")
+    if owner.endswith(ALL_ROWS):
+        if last in _SAME_ROWS or (last == ".filter" and not (arguments or keywords)):
+            return Ref(_EVERY_ROW)
+        model = owner.rpartition(".")[0].rpartition(".")[2]
+        if last == ".update" and ("()" in owner[-2:] + model or model[:1].isupper()):  # and not a dict
+            return LibraryCall(walk, Ref(last, callee), arguments, keywords).perform("@wipe")
     if "." in name and CALLS.get(last, "").startswith(_ON_ANY_OBJECT):
         return LibraryCall(walk, Ref(last, callee), [callee.subject, *arguments], keywords).perform(CALLS[last])
     callee = actions.environment.with_setting(callee, arguments)
     if name.partition(".")[0] in PURE_MODULES:
         return gap(callee, *arguments)
     is_fresh = callee.subject == UNKNOWN or is_reply(callee)
-    return Ref(name + "()", without_settings(gap(*arguments)) if is_fresh else callee.subject)
+    return Ref(name + "()", handed_to(name, arguments) if is_fresh else callee.subject)
 
 
 def call_method(walk: Expressions, method: Ref, arguments: list[Value], keywords: dict[str, Value]) -> Value:
@@ -88,7 +91,7 @@ def call_method(walk: Expressions, method: Ref, arguments: list[Value], keywords
         return gap(owner, *arguments, *keywords.values()) if keywords else _on_text(owner, name, arguments)
     walk.actions.note_call(method.name, arguments, keywords)
     if name == "all" and type(owner) is Ref and owner.name == ".objects":
-        return Ref("model.objects.all()")
+        return Ref(_EVERY_ROW)
     if method.name in CALLS:
         return LibraryCall(walk, method, [owner, *arguments], keywords).perform(CALLS[method.name])
     return gap(owner, *arguments)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _BODIES = ("data", "json", "files", "content", "body", "fields")
 _IN_MEMORY = ":memory:"
 _STATEMENT_KEYWORDS = ("sql", "query", "statement", "operation")
-_ON_SQL = (".drop_all", ".delete", ".update", ".drop", ".to_sql")
+_ON_SQL = (".drop_all", ".drop_table", ".drop_tables", ".delete", ".adelete", ".update", ".drop", ".to_sql")
 _BUILDERS = ("sqlalchemy.", "sqlmodel.")
 _WITHOUT_CONDITION = (".delete()", ".update().values()")
 
@@ -264,9 +264,11 @@ def _has_no_condition(statement: str) -> bool:
 def wipe(call: LibraryCall) -> Value:
     """Methods of database drivers and ORMs that remove everything. A test's database in memory does not count."""
     chain = call.subject.name if type(call.subject) is Ref else ""
+    is_every_row = chain.rpartition(".")[0].endswith(ALL_ROWS) and ("query" in chain or not call.arguments[1:])
     is_total = {
-        ".delete": chain.removesuffix(".delete").endswith(ALL_ROWS),
-        ".delete_many": call.get(1, "filter") == {},
+        ".delete": is_every_row or getattr(call.get(1, "instance"), "name", "").endswith(".every_row()"),
+        ".adelete": is_every_row,
+        ".delete_many": call.get(1, "filter", call.keywords.get("where", call.keywords)) == {},
         ".update_many": call.get(1, "filter") == {},
         ".drop": chain.endswith("__table__.drop") or not (call.arguments[1:] or call.keywords),  # unlike pandas's
         ".to_sql": "replace" in texts(call.keywords.get("if_exists")),
@@ -289,8 +291,20 @@ def repository(call: LibraryCall) -> Value:
     return Ref("git.Repo().git" if call.name == "git.Git" else "git.Repo()", folder or call.get(0, "working_dir", "."))
 
 
+def redis(call: LibraryCall) -> Value:
+    for text in texts(joined(call.arguments[1:], " ")):
+        if text.lower().startswith("flush"):
+            call.actions.nested("redis", text)
+    return UNKNOWN
+
+
+def downgrade(call: LibraryCall) -> Value:
+    return call.actions.start(["alembic", "downgrade", call.get(1, "revision")], {}, False)
+
+
 def manage(call: LibraryCall) -> Value:
     name = call.get(0, "command_name")
-    if name in ("flush", "reset_db") and not call.walk.mentions_memory:
+    is_undone = name == "migrate" and "zero" in call.arguments
+    if (name in ("flush", "reset_db") or is_undone) and not call.walk.mentions_memory:
         call.actions.add(Kind.DESTROY, f"run Django's {name}")
     return UNKNOWN

@@ -85,9 +85,12 @@ fetch host: socket.gethostbyname socket.getaddrinfo
 @database: sqlite3.connect duckdb.connect
 @query: .execute .executemany .executescript .exec_driver_sql .exec .sql .fetch .fetchrow .fetchval duckdb.sql
     duckdb.execute
-@wipe: .drop_all .drop_database .drop_collection .flushall .flushdb .delete_many .update_many .delete .drop .to_sql
+@wipe: .drop_all .drop_database .drop_collection .flushall .flushdb .drop_table .drop_tables .delete_many .update_many
+    .adelete .delete .drop .to_sql
 @upload: .upload_file .upload_fileobj .put_object
 @repository: git.Repo git.Git git.Repo.init git.Repo.clone_from
+@redis: .execute_command
+@downgrade: alembic.command.downgrade
 @manage: django.core.management.call_command
 @temporary: tempfile.mkdtemp tempfile.mktemp tempfile.mkstemp tempfile.TemporaryDirectory tempfile.TemporaryFile
     tempfile.NamedTemporaryFile
@@ -155,8 +158,9 @@ CONSTANTS: dict[str, object] = {
     "stat.S_IWOTH": 0o002,
 }
 
-# How a query of an ORM ends that has no condition.
-ALL_ROWS = (".objects", ".objects.all()", ".query", ".query()")
+# How a query of an ORM ends that has no condition. The last stands for `all()` and its kin on any of the others.
+ALL_ROWS = ("objects", "_base_manager", "_default_manager", ".query", ".query()", ".every_row()")
+GIT_LIBRARIES = ("git.Repo().", "pygit2.", "dulwich.porcelain.")
 GUARD_STATE = tuple(f"tool_guard.{name}" for name in ("state", "session", "wiring", "cli", "hook", "hosts", "__main__"))
 # Modules that lead to everything else, and that other modules hold as attributes.
 REACHED_MODULES = word_set("os sys subprocess shutil builtins importlib posix codecs")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from tool_guard.core.text import word_set
 from tool_guard.languages.actions import CLOUD_LIBRARIES
 from tool_guard.languages.environment import names_settings
-from tool_guard.languages.python.tables import ALIASES, CALLS, REACHED_MODULES, UNCHECKED_MODULES
+from tool_guard.languages.python.tables import ALIASES, CALLS, GIT_LIBRARIES, REACHED_MODULES, UNCHECKED_MODULES
 
 # These only work out values, which matter where another call takes them.
 _WITHOUT_EFFECT = word_set(
@@ -26,8 +26,9 @@ def _telling_words() -> dict[str, set[str]]:
             words.setdefault(name.rpartition(".")[2], set()).add(first if rest else "")
     other_ways = [*UNCHECKED_MODULES, "tool_guard", "modules", "__dict__", "builtins"]
     other_ways += ["environ", "environb", "getenv", "getenvb"]
-    other_ways += [name.partition(".")[0] for name in CLOUD_LIBRARIES]
+    other_ways += [name.partition(".")[0] for name in (*CLOUD_LIBRARIES, *GIT_LIBRARIES[1:])]
     words["update"] = {"objects", "query"}
+    words["purge"] = {"control"}
     other_ways += [f"{start}{name}" for name in REACHED_MODULES for start in ("_", "__")]
     other_ways += [name.partition(".")[0] for name, meaning in ALIASES.items() if not meaning.startswith(_NO_WAY_IN)]
     return words | {word: {""} for word in other_ways}
