@@ -106,15 +106,15 @@ def note_database_call(name: str, arguments: list[Value], actions: Actions, is_s
         options = options_among(arguments[:1])
         for text in filter(may_change_data, texts(options.get("text", options.get("sql", first(arguments))))):
             actions.nested("sql", text)
-    elif owner and method in _DROPS and _takes_all(method, target, arguments):
+    elif owner and method in _DROPS and _takes_all(name, target, arguments):
         actions.add(Kind.DESTROY, f"{_DROPS[method]} {target}".removesuffix(" db"), "dump it first")
     elif (owner or "many" in method) and method in _ON_EVERY_MATCH and _is_unfiltered(method, arguments, is_sure):
         actions.add(Kind.DESTROY, f"{_ON_EVERY_MATCH[method]} {target}", "give a filter that picks what you mean")
 
 
-def _takes_all(method: str, target: str, arguments: list[Value]) -> bool:
+def _takes_all(name: str, target: str, arguments: list[Value]) -> bool:
     """Lists, texts and files have methods of the same names."""
-    match method:
+    match _method_of(name):
         case "drop":
             return type(first(arguments)) is not int
         case "truncate":
@@ -126,7 +126,7 @@ def _takes_all(method: str, target: str, arguments: list[Value]) -> bool:
         case "sync":
             return "sequelize" in target.lower() and options_among(arguments).get("force") is True
         case "deleteall" | "destroyall":  # on a model, and not on the rows that a scope has picked
-            return not arguments and (target[0].isupper() or target in _ALL_ROWS)
+            return not arguments and (target[0].isupper() or target in ("all", "unscoped") or is_whole_model(name))
     return True
 
 

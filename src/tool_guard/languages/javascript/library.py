@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from tool_guard.core.text import BELOW, FETCHED, UNKNOWN, is_known, word_set
 from tool_guard.languages.actions import FRESH_NAME
+from tool_guard.languages.environment import handed_to
 from tool_guard.languages.generic.walker import OWN_FUNCTION
 from tool_guard.languages.javascript.syntax import Syntax
 from tool_guard.languages.values import (
@@ -45,6 +46,8 @@ class Library(Syntax):
         return first(arguments) if is_wrapper else super().call(callee, arguments)
 
     def undescribed(self, callee: Ref, arguments: list[Value]) -> Value:
+        if callee.name == "Object.keys":
+            return handed_to(callee.name, arguments)
         if not callee.name.startswith("simple-git"):
             return super().undescribed(callee, arguments)
         from tool_guard.languages.git import call_simple_git

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tool_guard.core.disk import absolute
 from tool_guard.core.effects import Kind
-from tool_guard.core.text import UNKNOWN, is_known, word_set
+from tool_guard.core.text import UNKNOWN, is_all_gap, is_known, word_set
 from tool_guard.languages.environment import SETTINGS
 from tool_guard.languages.generic.lexer import END, Cursor
 from tool_guard.languages.generic.walker import OWN_FUNCTION, Walker
@@ -194,6 +194,9 @@ class Syntax(Walker):
 
     def lookup(self, name: str) -> Value:
         value = super().lookup(name)
+        if name in ("knex", "trx", "tx") and isinstance(value, str) and is_all_gap(value):  # a callback's database
+            self.require(False)
+            return Ref(name, value)
         if name in self.variables and (name in RISKY_GLOBALS or name[0].isupper()):
             # The variable may be out of scope here.
             is_builtin = name in RISKY_GLOBALS and not any(type(one) is Ref for one in choices(value))

@@ -61,7 +61,7 @@ def call_library(walk: Expressions, callee: Ref, arguments: list[Value], keyword
 
         call_git_python(callee, arguments, keywords, actions)
         return Ref(name + "()", callee.subject)
-    if owner.endswith(ALL_ROWS):
+    if owner.endswith(ALL_ROWS) or (last == ".all" and owner.rpartition(".")[2].istitle() and not arguments):
         if last in _SAME_ROWS or (last == ".filter" and not (arguments or keywords)):
             return Ref(_EVERY_ROW)
         model = owner.rpartition(".")[0].rpartition(".")[2]
@@ -92,6 +92,8 @@ def call_method(walk: Expressions, method: Ref, arguments: list[Value], keywords
     walk.actions.note_call(method.name, arguments, keywords)
     if name == "all" and type(owner) is Ref and owner.name == ".objects":
         return Ref(_EVERY_ROW)
+    if name == "query" and type(first(arguments)) is Ref:  # a session that cannot be worked out, and a model
+        return Ref("session.query()", gap(owner))
     if method.name in CALLS:
         return LibraryCall(walk, method, [owner, *arguments], keywords).perform(CALLS[method.name])
     return gap(owner, *arguments)
