@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from tool_guard.core.disk import absolute
 from tool_guard.core.effects import Kind
-from tool_guard.core.text import UNKNOWN, is_known, word_set
+from tool_guard.core.text import UNKNOWN, is_all_gap, is_known, word_set
+from tool_guard.languages.environment import SETTINGS
 from tool_guard.languages.generic.lexer import END, Cursor
 from tool_guard.languages.generic.walker import OWN_FUNCTION, Walker
 from tool_guard.languages.javascript.lexer import JavaScriptLexer
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 _LITERALS = {"true": True, "false": False, "null": None, "undefined": None}
 _PREFIXES = word_set("await new typeof void async yield")
 _OF, _IN = ("name", "of"), ("name", "in")
+_SETTINGS_FILES = ("config", "settings", "env", "knexfile")
 _HEADS = word_set("if while for switch catch")
 
 
@@ -117,7 +119,9 @@ class Syntax(Walker):
                     self.note_import(name)
                 elif name.startswith(("@/", "~/")):  # the usual aliases
                     self.note_import(name[2:], "src", ".")
-                found.append(Ref(ALIASES.get(module, module.lstrip(".") or UNKNOWN)))
+                is_settings = name.rpartition("/")[2].partition(".")[0] in _SETTINGS_FILES
+                subject = SETTINGS if is_settings else UNKNOWN
+                found.append(Ref(ALIASES.get(module, module.lstrip(".") or UNKNOWN), subject))
         return either(found)
 
     def bind(self, target: Token, value: Value) -> None:
@@ -190,6 +194,9 @@ class Syntax(Walker):
 
     def lookup(self, name: str) -> Value:
         value = super().lookup(name)
+        if name in ("knex", "trx", "tx") and isinstance(value, str) and is_all_gap(value):  # a callback's database
+            self.require(False)
+            return Ref(name, value)
         if name in self.variables and (name in RISKY_GLOBALS or name[0].isupper()):
             # The variable may be out of scope here.
             is_builtin = name in RISKY_GLOBALS and not any(type(one) is Ref for one in choices(value))
@@ -208,6 +215,10 @@ class Syntax(Walker):
             self.require(False)
             return Ref(".then", Ref(owner, subject)) if last == "then" else Ref("Function")
         name = ALIASES.get(name, name.removesuffix("Sync"))
+        if owner in ("simple-git.ResetMode", "simple-git.CleanOptions"):
+            from tool_guard.languages.git import constant
+
+            return constant(name)
         if name == "process.argv":
             return ["node", *self._arguments()]
         if name in ("__dirname", "import.meta.dirname", "import.meta.dir"):

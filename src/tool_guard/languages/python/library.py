@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from tool_guard.core.effects import Kind, Mark
 from tool_guard.core.text import BELOW, UNKNOWN, is_known, word_set
+from tool_guard.languages.environment import handed_to
 from tool_guard.languages.python import names
-from tool_guard.languages.python.tables import CALLS, MUTATING, PURE_MODULES
+from tool_guard.languages.python.tables import ALL_ROWS, CALLS, GIT_LIBRARIES, MUTATING, PURE_MODULES
 from tool_guard.languages.values import (
     ENTRY,
     MAX_CHOICES,
@@ -30,9 +31,11 @@ if TYPE_CHECKING:
     from tool_guard.languages.values import Value
 
 _TEXT_METHODS = ("strip", "lstrip", "rstrip", "lower", "upper", "replace", "split", "removeprefix", "removesuffix")
-_TESTS = ("len", "bool", "isinstance")  # their results tell next to nothing of a secret
+_TESTS = ("len", "bool", "isinstance", "hasattr", "dir")  # their results tell next to nothing of a secret
 _REORDERING = ("insert", "pop", "remove", "reverse", "sort", "clear")
-_ON_ANY_OBJECT = ("@query", "@wipe", "@upload", "@export", "write_tree", "save", "delete")
+_ON_ANY_OBJECT = ("@query", "@wipe", "@upload", "@export", "@redis", "write_tree", "save", "delete")
+_SAME_ROWS = (".all", ".using", ".order_by", ".iterator")
+_EVERY_ROW = "model.every_row()"
 # What these record is all that they do.
 _EXACT = word_set("os glob pathlib sys shlex base64 file textwrap binascii zlib bytes shutil")
 
@@ -50,13 +53,27 @@ def call_library(walk: Expressions, callee: Ref, arguments: list[Value], keyword
     if names.is_pure(name):
         return UNKNOWN if name in _TESTS else gap(callee, *arguments, *keywords.values())
     actions.proved = False
-    last = "." + name.rpartition(".")[2]
+    actions.note_call(name, arguments, keywords)
+    owner, _, last = name.rpartition(".")
+    last = "." + last
+    if name.startswith(GIT_LIBRARIES) or owner.endswith("repo.git"):
+        from tool_guard.languages.git import call_git_python
+
+        call_git_python(callee, arguments, keywords, actions)
+        return Ref(name + "()", callee.subject)
+    if owner.endswith(ALL_ROWS) or (last == ".all" and owner.rpartition(".")[2].istitle() and not arguments):
+        if last in _SAME_ROWS or (last == ".filter" and not (arguments or keywords)):
+            return Ref(_EVERY_ROW)
+        model = owner.rpartition(".")[0].rpartition(".")[2]
+        if last == ".update" and ("()" in owner[-2:] + model or model[:1].isupper()):  # and not a dict
+            return LibraryCall(walk, Ref(last, callee), arguments, keywords).perform("@wipe")
     if "." in name and CALLS.get(last, "").startswith(_ON_ANY_OBJECT):
         return LibraryCall(walk, Ref(last, callee), [callee.subject, *arguments], keywords).perform(CALLS[last])
     callee = actions.environment.with_setting(callee, arguments)
     if name.partition(".")[0] in PURE_MODULES:
         return gap(callee, *arguments)
-    return Ref(name + "()", gap(*arguments) if callee.subject == UNKNOWN or is_reply(callee) else callee.subject)
+    is_fresh = callee.subject == UNKNOWN or is_reply(callee)
+    return Ref(name + "()", handed_to(name, arguments) if is_fresh else callee.subject)
 
 
 def call_method(walk: Expressions, method: Ref, arguments: list[Value], keywords: dict[str, Value]) -> Value:
@@ -72,6 +89,11 @@ def call_method(walk: Expressions, method: Ref, arguments: list[Value], keywords
     is_text_method = name in _TEXT_METHODS and (name != "replace" or (len(arguments) > 1 and UNKNOWN not in keywords))
     if is_text_method:
         return gap(owner, *arguments, *keywords.values()) if keywords else _on_text(owner, name, arguments)
+    walk.actions.note_call(method.name, arguments, keywords)
+    if name == "all" and type(owner) is Ref and owner.name == ".objects":
+        return Ref(_EVERY_ROW)
+    if name == "query" and type(first(arguments)) is Ref:  # a session that cannot be worked out, and a model
+        return Ref("session.query()", gap(owner))
     if method.name in CALLS:
         return LibraryCall(walk, method, [owner, *arguments], keywords).perform(CALLS[method.name])
     return gap(owner, *arguments)

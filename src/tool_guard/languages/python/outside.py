@@ -6,6 +6,7 @@ from tool_guard.core.effects import Kind
 from tool_guard.core.text import FETCHED, NAME_LETTERS, UNKNOWN, Origin, gap_from, gap_of, is_known, origins_in
 from tool_guard.languages.actions import FRESH_NAME, may_change_data
 from tool_guard.languages.python import names
+from tool_guard.languages.python.tables import ALL_ROWS
 from tool_guard.languages.scanning import skip
 from tool_guard.languages.values import Ref, choices, either, first, gap, item, joined, texts
 
@@ -17,7 +18,9 @@ if TYPE_CHECKING:
 _BODIES = ("data", "json", "files", "content", "body", "fields")
 _IN_MEMORY = ":memory:"
 _STATEMENT_KEYWORDS = ("sql", "query", "statement", "operation")
-_EVERY_ROW = (".objects.all().delete", ".query.delete", ".query().delete")
+_ON_SQL = (".drop_all", ".drop_table", ".drop_tables", ".delete", ".adelete", ".update", ".drop", ".to_sql")
+_BUILDERS = ("sqlalchemy.", "sqlmodel.")
+_WITHOUT_CONDITION = (".delete()", ".update().values()")
 
 
 def descriptor(call: LibraryCall) -> Value:
@@ -238,6 +241,9 @@ def query(call: LibraryCall) -> Value:
     is_scratch = is_scratch or (places == [UNKNOWN] and call.walk.mentions_memory)
     is_surely_sql = places != [UNKNOWN] and not call.name.startswith(".fetch")
     keyword = next((each for each in _STATEMENT_KEYWORDS if each in call.keywords), "")
+    for built in [call.subject, *choices(call.get(is_method, keyword))]:
+        if type(built) is Ref and _has_no_condition(built.name) and not (is_scratch or call.walk.mentions_memory):
+            call.actions.add(Kind.DESTROY, "delete or overwrite every row of a table", "add a condition")
     for text in texts(call.get(is_method, keyword)):
         statement = call.actions.trace.world.text(text)
         if is_scratch and not any(word in statement.lower() for word in ("attach", "into '", "copy", "read_", "file")):
@@ -248,17 +254,31 @@ def query(call: LibraryCall) -> Value:
     return Ref("database", UNKNOWN if has_password else first(call.arguments))
 
 
+def _has_no_condition(statement: str) -> bool:
+    """Of a statement that is built by calls, such as SQLAlchemy's `delete(User)`."""
+    for call in (".execute", ".returning()", ".execution_options()"):
+        statement = statement.replace(call, "")
+    return statement.endswith(_WITHOUT_CONDITION)
+
+
 def wipe(call: LibraryCall) -> Value:
     """Methods of database drivers and ORMs that remove everything. A test's database in memory does not count."""
     chain = call.subject.name if type(call.subject) is Ref else ""
+    is_every_row = chain.rpartition(".")[0].endswith(ALL_ROWS) and ("query" in chain or not call.arguments[1:])
     is_total = {
-        ".delete": chain.endswith(_EVERY_ROW),
-        ".delete_many": call.get(1, "filter") == {},
+        ".delete": is_every_row or getattr(call.get(1, "instance"), "name", "").endswith(".every_row()"),
+        ".adelete": is_every_row,
+        ".delete_many": call.get(1, "filter", call.keywords.get("where", call.keywords)) == {},
+        ".update_many": call.get(1, "filter") == {},
         ".drop": chain.endswith("__table__.drop") or not (call.arguments[1:] or call.keywords),  # unlike pandas's
         ".to_sql": "replace" in texts(call.keywords.get("if_exists")),
     }.get(call.name, True)
-    if is_total and not (call.walk.mentions_memory and call.name in (".drop_all", ".delete", ".drop", ".to_sql")):
-        call.actions.add(Kind.DESTROY, f"remove everything with {call.name[1:]}()")
+    if is_total and not (call.walk.mentions_memory and call.name in _ON_SQL):
+        verb = "overwrite" if "update" in call.name else "remove"
+        call.actions.add(Kind.DESTROY, f"{verb} everything with {call.name[1:]}()")
+    is_builder = chain.startswith(_BUILDERS) or chain.endswith(".db.delete")
+    if call.name == ".delete" and (is_builder or not (call.arguments[1:] or call.keywords)):
+        return Ref("table.delete()")  # a statement, which a condition may yet narrow
     return gap(*call.arguments) if call.name == ".drop" else UNKNOWN
 
 
@@ -266,8 +286,25 @@ def upload(call: LibraryCall) -> Value:
     return call.actions.send(UNKNOWN)
 
 
+def repository(call: LibraryCall) -> Value:
+    folder = call.get(1, "to_path") if call.name.endswith("clone_from") else call.get(0, "path", None)
+    return Ref("git.Repo().git" if call.name == "git.Git" else "git.Repo()", folder or call.get(0, "working_dir", "."))
+
+
+def redis(call: LibraryCall) -> Value:
+    for text in texts(joined(call.arguments[1:], " ")):
+        if text.lower().startswith("flush"):
+            call.actions.nested("redis", text)
+    return UNKNOWN
+
+
+def downgrade(call: LibraryCall) -> Value:
+    return call.actions.start(["alembic", "downgrade", call.get(1, "revision")], {}, False)
+
+
 def manage(call: LibraryCall) -> Value:
     name = call.get(0, "command_name")
-    if name in ("flush", "reset_db") and not call.walk.mentions_memory:
+    is_undone = name == "migrate" and "zero" in call.arguments
+    if (name in ("flush", "reset_db") or is_undone) and not call.walk.mentions_memory:
         call.actions.add(Kind.DESTROY, f"run Django's {name}")
     return UNKNOWN
