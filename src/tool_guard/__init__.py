@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from tool_guard.guard import Guard
     from tool_guard.tools import Tool
 
-__version__ = "0.2.1"
+__version__ = "0.2.2"
 __all__ = ["Decision", "Effect", "Guard", "Tool"]
 
 # A program that was emptied or cut short ends with 0, like a hook with no objection. So a hook entry puts `CONFIRM`
