@@ -32,7 +32,7 @@ def note_deletion(name: str, arguments: Sequence[Value], options: Mapping[str, V
     is_trial = options.get("DryRun") is True or options.get("dry_run") == "All"
     is_cloud = name.startswith(CLOUD_LIBRARIES) or is_item or is_telling
     if is_cloud and verb in _VERBS and not is_trial and method != "destroy":  # which closes a client
-        script = actions.trace.script
         # A test may empty what it has set up. In other code, a database in memory says nothing of the cloud.
-        with actions.trace.setting(script=None if actions.uses_cloud and script and not script.is_test else script):
+        is_real = actions.uses_cloud and actions.script and not actions.script.is_test
+        with actions.trace.setting(script=None if is_real else actions.trace.script):
             actions.add(Kind.DESTROY, f"delete a service's data with {method}()", "list them, and ask the user")

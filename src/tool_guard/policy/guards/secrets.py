@@ -146,7 +146,7 @@ def _suspects(world: World, effect: FileEffect) -> Iterator[tuple[str, str]]:
     for folder, names in world.walker.folders(top, search, follow):
         if not names:
             continue
-        if opens_links and not world.walker.spend(0, top):  # each name costs a look
+        if not world.walker.spend(0, top):  # no file would be opened any more
             return
         inner = folder[len(top) :].split("/")
         # The keys that come with a package are published.
