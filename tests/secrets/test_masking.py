@@ -12,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.policy.helpers import ask, guard, layer, put
+from tests.trees import commit, git
 from tool_guard import Guard
 from tool_guard.core.disk import Disk
 from tool_guard.secrets import known, outputs, survey
@@ -109,6 +110,7 @@ def test_no_policy_an_off_level_an_exception_and_a_template_leave_it(subject, pr
     for stricter in ([layer(project, off, trusted=False)], [excepted, {"guards": {"secret-read": "gate"}}]):
         assert guard(project, *stricter).mask(both) == f"{MASKED} {MASKED}"
     put(project / ".env.example", f"API_TOKEN={VALUE}")
+    git(project, "add .env.example", "commit -qm template")
     assert subject.mask(both) == f"{VALUE} {MASKED}"
 
 
@@ -243,3 +245,20 @@ def test_a_placeholder_is_not_written_back(project, call):
 )
 def test_a_placeholder_may_be_sought_and_quoted(project, call):
     assert ask(guard(project, {"default": "allow"}), call).verdict == "allow"
+
+
+def test_a_template_publishes_only_what_is_committed(project, subject):
+    put(project / ".gitignore", ".env\n")
+    put(project / ".env.example", "API_TOKEN=\n")
+    commit(project)
+    put(project / ".env.example", f"API_TOKEN={VALUE}\n")
+    assert subject.mask(VALUE) == MASKED
+    commit(project)
+    assert subject.mask(VALUE) == VALUE
+
+
+def test_the_env_file_of_a_worktree_beside_the_project_counts(project):
+    commit(project)
+    git(project, "worktree add ../beside")
+    put(project.parent / "beside/.env", f"API_TOKEN={VALUE}\n")
+    assert guard(project, {}).mask(VALUE) == MASKED

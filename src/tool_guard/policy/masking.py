@@ -5,10 +5,11 @@ from __future__ import annotations
 from tool_guard.core.calls import Analysis, Call
 from tool_guard.core.disk import is_within
 from tool_guard.core.effects import Effect, FileEffect, Kind, Mark, Part, Place, Target
-from tool_guard.core.project import main_work_tree
+from tool_guard.core.project import main_work_tree, worktrees
 from tool_guard.policy.case import Case
 from tool_guard.policy.guards.table import is_lifted
 from tool_guard.secrets import known, outputs
+from tool_guard.secrets.files import may_hold_secrets
 from tool_guard.secrets.survey import MAX_FOLDERS, surveyed
 from tool_guard.tools import PLACEHOLDER
 
@@ -37,6 +38,7 @@ class Masker:
         self.former: Sequence[tuple[str, bytes]] = ()  # what files of secrets held before they were changed or removed
         self.fault = ""
         self.names: list[str] = []  # of what was masked
+        self._committed: dict[str, str] = {}
 
     def mask(self, output: Any, approved: Callable[[], Decision | None]) -> Any:
         """The same object when it holds nothing to hide. `approved` gives the decision that the user agreed to."""
@@ -63,7 +65,11 @@ class Masker:
         if is_news and not is_whole:
             self.fault = f"{root} is too large to look through, so secrets in its deepest folders are not masked"
         found = [("", name, value) for name, text in world.environ.items() for value in known.in_variable(name, text)]
-        for path in [folder + name for folder, (_, names) in self.survey.items() for name in names]:
+        paths = [folder + name for folder, (_, names) in self.survey.items() for name in names]
+        # Only the top of each other worktree, since there may be dozens.
+        beside = [top for top in worktrees(world.disk, root) if f"{top}/" not in self.survey]
+        paths += [f"{top}/{name}" for top in beside for name, _ in world.disk.entries(top) if may_hold_secrets(name)]
+        for path in paths:
             found += [(path, name, value) for name, value in known.in_file(world.disk, path)]
         for path, content in self.former:
             found += [(path, name, value) for name, value in known.in_content(path, content)]
@@ -79,11 +85,24 @@ class Masker:
             if any(_shows(effect, path and disk.resolve(path), name) for effect in shown):
                 return True
             templates = [f"{path.rpartition('/')[0]}/{each}" for each in _TEMPLATES] if path else []
-            if any(value in (disk.text(each, known.MAX_FILE) or "") for each in templates):
+            if any(self._publishes(each, value) for each in templates):
                 return True
             if path and self._is_exempt(path):
                 return True
         return False
+
+    def _publishes(self, template: str, value: str) -> bool:
+        """A key that was pasted into the template since the last commit is a slip, and nobody else has it yet."""
+        world = self._case.world
+        if value not in (world.disk.text(template, known.MAX_FILE) or ""):
+            return False
+        repository = world.repository(template.rpartition("/")[0])
+        if repository is None:
+            return True
+        if template not in self._committed:
+            content = repository.blob(f"HEAD:{template[len(repository.top) + 1 :]}")
+            self._committed[template] = (content or b"").decode(errors="replace")
+        return value in self._committed[template]
 
     def _is_exempt(self, path: str) -> bool:
         """Without a path: whether the guard is off."""
