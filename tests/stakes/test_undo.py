@@ -489,3 +489,31 @@ def test_a_rebase_of_a_named_branch_saves_that_branch(work, cli):
     assert (work.root / ".git/refs/heads/spike").read_text() != tip
     cli("undo", "--yes")
     assert (work.root / ".git/refs/heads/spike").read_text() == tip
+
+
+@pytest.mark.parametrize("options", [(), ("--turn",)])
+def test_a_named_path_comes_back_from_the_turn_that_took_it_unseen(work, cli, options):
+    work.write({"data/a.csv": "first"})
+    work.do("echo second > data/a.csv")
+    work.prompt()
+    work.bash("./unknown-program")
+    shutil.rmtree(work.root / "data")
+    work.ran()
+    work.prompt("where is my data?")
+    work.do("touch later")
+    assert cli("undo", *options, "--path", "data", "--yes").returncode == 0
+    assert text(work, "data/a.csv") == "second\n"
+    assert "in which these paths differ" in cli("undo", *options, "--path", "README.md").stderr
+
+
+def test_a_file_given_as_an_id_is_pointed_to_the_option(work, cli):
+    assert "--path" in cli("undo", "notes/plan.md").stderr
+
+
+def test_a_branch_is_not_moved_off_commits_that_only_the_stash_holds(work, cli):
+    work.do("git switch -c spike && git commit --allow-empty -m spike")
+    work.do("git switch -c topic HEAD~1 && git commit --allow-empty -m topic")
+    work.do("echo more >> README.md && git stash")
+    work.do("git branch -M spike")
+    cli("undo", "--yes")
+    assert {"spike", "topic"} <= set(git(work.root, "log --branches --format=%s").split())

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator, Sequence
 from getopt import GetoptError, gnu_getopt
 from itertools import islice
+from string import hexdigits
 
 from tool_guard.core.disk import Disk, is_within
 from tool_guard.core.display import counted, one_line
@@ -28,6 +29,7 @@ _MOST_LISTED = 30
 _MOST_SHOWN = 25
 _NO_DIFFERENCE = "nothing differs from the save; `--list` shows earlier ones"
 _TRY_TURN = "`--turn` brings back what a program changed unseen, and `--list` shows earlier turns."
+_USE_PATH = "A file is named with --path."
 _NOT_COVERED = "Undo covers files and commits, not databases or anything remote."
 
 
@@ -65,9 +67,9 @@ class Undo:
         with Lock(store.folder(), is_shared=True):
             plan = self._named(id) if id else self._last_turn() if is_turn else self._last_loss()
         if plan is None:
-            what = "no turn's save" if is_turn else "no call that lost anything"
-            hints = [_NOT_COVERED] if is_turn else [_TRY_TURN, _NOT_COVERED]
-            where = " for these paths" if self.paths else ""
+            what = "no turn's save" if is_turn else "no save" if self.paths else "no call that lost anything"
+            hints = [_NOT_COVERED] if is_turn or self.paths else [_TRY_TURN, _NOT_COVERED]
+            where = " in which these paths differ" if self.paths else ""
             raise CommandError(
                 f"there is nothing to undo: {one_line(self.root)} has {what}{where}",
                 " ".join([*hints, *map(one_line, self.damaged[:3])]),
@@ -79,18 +81,24 @@ class Undo:
         ids = set(map(_call_id, found))
         if len(ids) != 1:
             problem = "fits several saves" if ids else "names no save that is still kept"
-            raise CommandError(f"`{id}` {problem}", "`undo --list` shows them.")
+            is_path = not ids and not set(id) <= set(hexdigits)
+            raise CommandError(f"`{id}` {problem}", f"`undo --list` shows them.{f' {_USE_PATH}' if is_path else ''}")
         return self._plan(found[0])
 
     def _last_turn(self) -> Plan | None:
-        plans = (self._plan(save) for save in self._saves() if save.facts["kind"] == "turn")
-        return next((plan for plan in plans if plan or _has_run(plan)), None)
+        """A loss is often noticed some turns later, so for named paths it is the last turn that changed them."""
+        turns = islice((save for save in self._saves() if save.facts["kind"] == "turn"), _MOST_SEARCHED)
+        return next((plan for plan in map(self._plan, turns) if plan or (_has_run(plan) and not self.paths)), None)
 
     def _last_loss(self) -> Plan | None:
-        """One that took only what git holds, or that may have been refused, counts when there is no other."""
+        """One that took only what git holds, or that may have been refused, counts when there is no other.
+
+        For named paths a turn counts too, since whoever misses a file does not know what took it.
+        """
         fallback = None
         for save in islice(self._saves(), _MOST_SEARCHED):
-            if save.facts["kind"] == "turn" or save.facts.get("is_undone") or save.facts.get("is_pending"):
+            is_passed_over = save.facts["kind"] == "turn" and not self.paths
+            if is_passed_over or save.facts.get("is_undone") or save.facts.get("is_pending"):
                 continue
             plan = self._plan(save)
             is_sure = _has_run(plan) or any(entry.is_seen for entry in plan.missing) or plan.revivals
@@ -151,7 +159,7 @@ def typed_undo(words: Sequence[str], root: str, event: Event, prefix: str) -> st
     except GetoptError as error:
         raise CommandError(error.msg, "`undo` takes an id, --turn, --list, --path and --yes.") from None
     if ids[1:]:
-        raise CommandError("`undo` takes one id", "A file is named with --path.")
+        raise CommandError("`undo` takes one id", _USE_PATH)
     options = {option for option, _ in given}
     paths = [os.path.join(event.cwd, os.path.expanduser(path)) for option, path in given if option == "--path"]
     undoing = Undo(root, paths)

@@ -160,8 +160,8 @@ class Plan:
 
 
 def _holds_work(repository: Repository, name: str, commit: str) -> bool:
-    """Whether the reference has commits that neither the saved one nor any other reference does."""
-    others = [f"--exclude={name}", "--glob=refs/*", *filter(None, [repository.commit(commit)])]
+    """Whether the reference has commits that neither the saved one nor any lasting reference does."""
+    others = [f"--exclude={name}", "--exclude=refs/stash", "--glob=refs/*", *filter(None, [repository.commit(commit)])]
     return bool(repository.line("rev-list", "--max-count=1", name, "--not", *others, "--"))
 
 
