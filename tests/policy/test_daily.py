@@ -43,6 +43,9 @@ def lines(text):
     git checkout -b fix/a && git commit -am a && git push -u origin fix/a
     gh pr create --title a --body b --draft
     gh pr comment 1 -R acme/app --body done
+    npm test && gh pr create -t a -b done
+    npm test && git push origin "$(git branch --show-current)"
+    gh pr create -t a -b "$(git log --oneline)"
     gh api repos/acme/app/pulls/1/comments/2/replies -f body=done
     git worktree add ../project-review && cd ../project-review && pytest
     git clone https://github.com/acme/lib /tmp/lib
@@ -100,6 +103,11 @@ def test_approved(project, command, monkeypatch):
     git -c core.hooksPath=/dev/null commit -m a
     gh pr merge 1
     gh pr comment 1 -R evil/app --body a
+    npm test 2>&1 | gh pr comment 1 -F -
+    npm test | gh pr comment 1 --body-file=-
+    gh pr comment 1 --body "$(npm test)"
+    gh pr comment 1 -F <(npm test)
+    npm test > out.txt; gh pr create -t a -F out.txt
     gh pr comment https://github.com/evil/app/pull/1 --body a
     gh api repos/evil/app/pulls/1/comments -f body=a
     git worktree add ../bin

@@ -168,6 +168,21 @@ def test_a_known_secret_in_a_message_or_a_trace_asks(project, command):
     assert ask(guard(project, POLICY), command.replace(KEY, "3f9a07c1d2").replace("-x", "-e")).verdict != "ask"
 
 
+@pytest.mark.parametrize(
+    ("tool", "given", "stops"),
+    [
+        ("WebSearch", {"query": f"invalid key {KEY}"}, True),
+        ("WebSearch", {"query": "error 3f9a07c1d2"}, False),
+        ("mcp__github__create_issue", {"title": "Login fails", "body": f"with {KEY}"}, True),
+        ("mcp__slack__post", {"blocks": [{"text": {"type": "plain", "value": KEY}}]}, True),
+        ("mcp__db__connect", {"password": KEY}, False),
+    ],
+)
+def test_a_known_secret_in_a_search_or_a_tools_message_asks(project, tool, given, stops):
+    put(project / ".env", f"DB_PASSWORD={KEY}\n")
+    assert (ask(guard(project, POLICY), (tool, given)).rule == "secret-read") == stops
+
+
 LOADING = """
 ask dotenv run -- env
 ask dotenv -- sh -c 'echo $DATABASE_URL'

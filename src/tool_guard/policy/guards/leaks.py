@@ -1,4 +1,4 @@
-"""Whether an effect puts a secret where it does not belong: into git, or into an address."""
+"""Whether an effect puts a secret where it does not belong: into git, an address or a message."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from tool_guard.secrets.typed import known_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Iterator, Sequence
 
     from tool_guard.core.effects import Effect
     from tool_guard.policy.case import Case
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 _STEP_COST = 5000  # in entries of a walk, for its runs of git
 _SHORTEST_ADDRESS = 10  # after the host
 _TAKE_A_MESSAGE = frozenset(["commit-tree", "merge", "notes", "tag"])
+# The fields of a tool that people or a search engine read. Any other may be how a service is given its credential.
+_PROSE = frozenset(["body", "comment", "description", "message", "q", "query", "subject", "summary", "text", "title"])
 
 
 def stored_in_git(case: Case, effect: Effect) -> Sequence[str]:
@@ -87,6 +89,26 @@ def typed_in_message(case: Case, effect: Effect) -> Sequence[str]:
     return [effect.target] if known_in(text, case.world) else ()
 
 
+def typed_in_input(case: Case, effect: Effect) -> Sequence[str]:
+    """A known secret in a web search, or in what an MCP tool posts."""
+    is_mcp = effect.kind is Kind.UNKNOWN and effect.target == case.call.tool and case.call.tool.startswith("mcp__")
+    if not (is_mcp or case.analysis.tool == "WebSearch"):
+        return ()
+    return [effect.target] if known_in(" ".join(_prose(dict(case.call.input))), case.world) else ()
+
+
+def _prose(given: object) -> Iterator[str]:
+    pending = [(given, False)]
+    while pending:
+        value, is_prose = pending.pop()
+        if isinstance(value, str):
+            yield value if is_prose else ""
+        elif isinstance(value, list):
+            pending += [(item, is_prose) for item in value]
+        elif isinstance(value, dict):
+            pending += [(item, is_prose or str(name).lower() in _PROSE) for name, item in value.items()]
+
+
 # fmt: off
 ROWS = (
     Row(42, "secret-read", [Kind.REPO], stored_in_git, "it puts a secret into git",
@@ -94,6 +116,8 @@ ROWS = (
     Row(43, "secret-read", [Kind.FETCH, Kind.SEND], typed_in_address, "it puts a secret in a URL",
         "Send the credential in a header, from its variable."),
     Row(44, "secret-read", [Kind.REPO, Kind.CHANGE], typed_in_message, "it puts a secret in a message",
+        "Refer to the secret by its name."),
+    Row(45, "secret-read", [Kind.FETCH, Kind.UNKNOWN], typed_in_input, "it puts a secret in a search or a message",
         "Refer to the secret by its name."),
 )
 # fmt: on

@@ -37,6 +37,8 @@ def approved_as(effects: Sequence[Effect], approve: Collection[str], passed: Col
         if effect in setup or (kind is Kind.SEND and isinstance(effect.on, LocalWebServer) and not effect.remote):
             needed = "setup"
         elif Mark.BRANCH in effect.marks and "branch" in approve and _stays_own(effect, "branch"):
+            if _may_post_output(effect, effects):
+                return ""
             needed = "branch"
         elif kind in LOOKS or (kind is Kind.FETCH and _only_queries(effect, effects)):
             is_setup = effect.part in setting_up or (kind is Kind.FETCH and is_loopback(effect.target))
@@ -68,6 +70,22 @@ def _only_queries(effect: Effect, effects: Sequence[Effect]) -> bool:
     """A request that is put together as the call runs may carry what the call has read."""
     may_carry = Mark.COMPUTED in effect.marks and any(other.kind in (Kind.READ, Kind.USE) for other in effects)
     return is_known(effect.target) and (not may_carry or is_loopback(effect.target))
+
+
+def _may_post_output(effect: Effect, effects: Sequence[Effect]) -> bool:
+    """Whether a pull request may get what a program prints, which neither the guard nor masking has seen."""
+    argv = effect.part.argv
+    is_push = "".join(argv[:1]).rpartition("/")[2] in ("git", "git.exe")
+    if is_push or not any(other.kind is Kind.RUN and other.part is not effect.part for other in effects):
+        return False
+    written = {other.on.real for other in effects if isinstance(other, FileEffect) and other.kind is Kind.WRITE}
+    taken = {other.on.real for other in effects if isinstance(other, FileEffect) and other.part is effect.part}
+    takes_input = any(word in ("-", "-F-") or word.endswith("=-") or _is_stream(word) for word in argv)
+    return takes_input or not all(map(is_known, [*argv, *taken])) or not written.isdisjoint(taken)
+
+
+def _is_stream(word: str) -> bool:
+    return word.rpartition("=")[2].startswith(("/dev/stdin", "/dev/fd/"))
 
 
 def _is_tidying(effect: Effect, passed: Collection[Effect]) -> bool:
