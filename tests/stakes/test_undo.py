@@ -517,3 +517,12 @@ def test_a_branch_is_not_moved_off_commits_that_only_the_stash_holds(work, cli):
     work.do("git branch -M spike")
     cli("undo", "--yes")
     assert {"spike", "topic"} <= set(git(work.root, "log --branches --format=%s").split())
+
+
+def test_it_warns_before_newer_work_is_replaced_for_a_refused_call(work, cli):
+    work.write(PLAN)
+    assert work.bash("rm -r notes").verdict == "ask"
+    work.write({"notes/plan.md": "a better plan\n"})
+    assert "not seen to run" in cli("undo").stdout
+    work.do("echo worse > notes/plan.md")
+    assert "not seen to run" not in cli("undo").stdout

@@ -29,6 +29,7 @@ _MOST_LISTED = 30
 _MOST_SHOWN = 25
 _NO_DIFFERENCE = "nothing differs from the save; `--list` shows earlier ones"
 _TRY_TURN = "`--turn` brings back what a program changed unseen, and `--list` shows earlier turns."
+_MAY_NOT_HAVE_RUN = "This call was not seen to run. If you refused it, what this replaces is newer work."
 _USE_PATH = "A file is named with --path."
 _NOT_COVERED = "Undo covers files and commits, not databases or anything remote."
 
@@ -128,6 +129,8 @@ class Undo:
         lines += [f"{'move back ' if each.replaces else 'bring back'}  {_revived(each)}" for each in plan.revivals]
         head = f"Undo {plan.save.facts['id']}  {_described(plan.save)}"
         tail = ["What is replaced is saved first."] if replaces(plan) else []
+        if plan.changed and not (_has_run(plan) or plan.missing or plan.revivals or plan.save.facts["kind"] == "turn"):
+            tail.insert(0, _MAY_NOT_HAVE_RUN)
         return "\n".join([head, *[f"  {line}" for line in lines or [_NO_DIFFERENCE]], *tail])
 
     def carry_out(self, plan: Plan, session: str = "") -> tuple[str, bool]:
