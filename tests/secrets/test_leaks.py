@@ -151,6 +151,32 @@ def test_a_published_repository_takes_its_history_along(project):
     assert ask(subject, "gh repo create --public --source=. --push").rule == "secret-read"
 
 
+@pytest.mark.parametrize(
+    ("command", "stops"),
+    [
+        ("git push", True),
+        ("git push -u origin leaky", True),
+        ("git push --force-with-lease origin HEAD:other", True),
+        ("git -C src push --all", True),
+        ("git push origin clean", False),
+        ("git push origin :leaky", False),
+        ("git stash push", False),
+    ],
+)
+def test_a_push_stops_at_a_secret_file_that_somebody_else_committed(subject, project, command, stops):
+    git(project, "branch clean", "switch -qc leaky", "add -f .env", "commit -qm a", "rm -q .env", "commit -qm b")
+    assert ("secret-read" in [hit.rule for hit in ask(subject, command).hits]) == stops
+    git(project, "update-ref refs/remotes/origin/leaky HEAD")
+    assert "secret-read" not in [hit.rule for hit in ask(subject, command).hits]
+
+
+def test_a_package_s_own_env_file_gives_known_values(subject, project):
+    put(project / "api/src/db.py", f"connect('{OTHER}')\n")
+    assert ask(subject, "git add api").verdict == "allow"
+    put(project / "api/.env", f"DB_PASSWORD={OTHER}\n")
+    assert "api/src/db.py" in ask(subject, "git add api").reason
+
+
 def test_an_exception_covers_a_staged_file(project):
     put(project / "keys/a.key", "0000")
     assert ask(guard(project, POLICY), "git add keys").rule == "secret-read"

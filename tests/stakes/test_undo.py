@@ -342,6 +342,19 @@ class TestFaults:
         cli("undo", "--yes")
         assert text(work, "src/app.py") == "resolved by hand"
 
+    def test_a_commit_that_a_rebase_skips_comes_back(self, work, cli):
+        for branch, words in (("side", "theirs"), ("mine", "ours")):
+            git(work.root, f"switch -qc {branch} " + ("HEAD" if branch == "side" else "side~1"))
+            work.write({"src/app.py": words})
+            commit(work.root)
+        tip = text(work, ".git/refs/heads/mine")
+        with pytest.raises(subprocess.CalledProcessError):
+            git(work.root, "rebase side")
+        assert work.do("git rebase --skip").verdict == "allow"
+        assert text(work, ".git/refs/heads/mine") != tip
+        cli("undo", "--yes")
+        assert tip in [path.read_text() for path in (work.root / ".git/refs/heads").rglob("mine*")]
+
     def test_two_conversations_at_once_lose_nothing(self, work, cli):
         work.write({f"file{number}": f"text {number}" for number in range(12)})
 

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator, Sequence
 
     from tool_guard.core.effects import FileEffect
+    from tool_guard.core.repository import Repository
     from tool_guard.core.world import World
 
 _ARCHIVES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
@@ -57,7 +58,7 @@ class Additions:
             if not world.walker.spend(len(text) // 1024, self.top):
                 break
             text = UNSEEN if is_secret_path(fold(path)) and not is_known(text) else text
-            values = [text[start:end] for start, end in spans_in(world, path, text)] + self._known.within(text)
+            values = [text[start:end] for start, end in spans_in(world, path, text)] + self._known.within(text, path)
             if values:
                 found.setdefault(path, set()).update(values)
         names = [f"{self.held_by}:{path[len(self.top) + 1 :]}" for path in found]
@@ -81,3 +82,16 @@ def published(world: World, effect: FileEffect) -> list[str]:
     old = ((path, text) for path in paths for text in versions(world, effect, path))
     tracked = sorted([path[len(top) + 1 :] for path in repository.tracked() or ()])
     return [*additions.among_staged(tracked), *additions.among(old)]
+
+
+def unpushed(world: World, repository: Repository, revisions: Sequence[str]) -> list[str]:
+    """The secret files in those commits of the revisions that no remote has. Anyone may have made the commits."""
+    options = ("--format=", "--raw", "-z", "--no-abbrev", "--no-renames", "--diff-filter=AM", "--ignore-missing")
+    fields = repository.ask("log", *options, *revisions, "--not", "--remotes", "--")
+    if fields is None:
+        world.walker.unfinished = repository.top
+        return []
+    versions = zip(fields[::2], [f"{repository.top}/{name}" for name in fields[1::2]], strict=False)
+    secret = {facts.split()[3]: path for facts, path in versions if is_secret_path(fold(path))}
+    texts = blobs(world, repository.top, list(secret)) if secret else []
+    return Additions(world, repository.top, held_by="").among(zip(secret.values(), texts, strict=True))

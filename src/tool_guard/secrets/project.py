@@ -1,7 +1,8 @@
-"""The project's known values: the secrets in the environment, and in the untracked env files at its top."""
+"""The project's known values: the secrets in the environment, and in its untracked env files."""
 
 from __future__ import annotations
 
+from tool_guard.core.disk import ancestors
 from tool_guard.secrets.files import holds_variables
 from tool_guard.secrets.reading import is_tracked
 
@@ -17,13 +18,15 @@ class KnownValues:
 
     def __init__(self, world: World, top: str) -> None:
         self._world, self._top = world, top
-        self._held: list[tuple[str, str]] | None = None
+        self._held: dict[str, list[tuple[str, str]]] = {}  # by folder
 
-    def within(self, text: str) -> list[str]:
-        """Those in the text that nobody writes by chance."""
-        if self._held is None:
-            self._held = self._read()
-        found = [(path, value) for path, value in self._held if value in text]
+    def within(self, text: str, file: str = "") -> list[str]:
+        """Those in the text that nobody writes by chance: from the top, and from each folder that holds its `file`."""
+        folders = [self._top, *[each for each in ancestors(file) if each.startswith(f"{self._top}/")]]
+        for folder in folders:
+            if folder not in self._held:
+                self._held[folder] = self._read(folder)
+        found = [(path, value) for folder in folders for path, value in self._held[folder] if value in text]
         if not found:
             return []
         from tool_guard.secrets.contents import is_unmistakable
@@ -31,11 +34,11 @@ class KnownValues:
         world = self._world
         return [value for path, value in found if is_unmistakable(value) and not (path and is_tracked(world, path))]
 
-    def _read(self) -> list[tuple[str, str]]:
+    def _read(self, folder: str) -> list[tuple[str, str]]:
         """Each value after its file. The environment's file is ""."""
         from tool_guard.secrets.known import in_file, in_variable
 
-        disk, top = self._world.disk, self._top
-        paths = [f"{top}/{name}" for name, _ in disk.entries(top) if holds_variables(name)]
-        held = [("", each) for name, value in self._world.environ.items() for each in in_variable(name, value)]
+        disk, variables = self._world.disk, self._world.environ if folder == self._top else {}
+        paths = [f"{folder}/{name}" for name, _ in disk.entries(folder) if holds_variables(name)]
+        held = [("", each) for name, value in variables.items() for each in in_variable(name, value)]
         return held + [(path, value) for path in paths for _, value in in_file(disk, path, _LONGEST_ENV_FILE)]

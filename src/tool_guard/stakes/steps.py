@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tool_guard.core.disk import absolute, ancestors, is_within
+from tool_guard.core.disk import MAX_PATH, absolute, ancestors, is_within
 from tool_guard.core.effects import FileEffect, GitStep, Kind, Step
 from tool_guard.core.project import git_folders
 from tool_guard.core.search import TRACKED, Search
@@ -108,6 +108,8 @@ class Course:
             self.gone.add("--remotes")
         elif kind is Step.REWRITE and step.revisions[1:] and is_known(step.revisions[1]):
             self._drop(loss, [f"refs/heads/{step.revisions[1]}"], ())
+        elif kind is Step.REWRITE and self.switch is None and (branch := self._branch_in_rebase()):
+            self._drop(loss, [branch], ())
         elif kind is Step.REWRITE or "amend" in flags:
             self._move_head(loss, "")
         elif kind not in _KEEPING:
@@ -325,6 +327,12 @@ class Course:
                 return
             name = f"refs/heads/{step.revisions[0]}"
         self._drop(loss, [name], [revision] if revision else [])
+
+    def _branch_in_rebase(self) -> str:
+        """It keeps its old commits until the last step."""
+        records = git_folders(self.world.disk, self.repository.top)[0]
+        name = (self.world.disk.text(f"{records}/rebase-merge/head-name", MAX_PATH) or "").strip()
+        return name if name.startswith("refs/heads/") else ""
 
     def _drop(self, loss: Loss, names: Sequence[str], holders: Sequence[str]) -> None:
         if loss.manner is Manner.BULK and (self.is_unsettled or self.has_new_refs):

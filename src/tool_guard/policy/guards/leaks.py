@@ -33,6 +33,22 @@ def stored_in_git(case: Case, effect: Effect) -> Sequence[str]:
     return Staging(case, effect, step).files_with_secrets()
 
 
+def pushed(case: Case, effect: Effect) -> Sequence[str]:
+    """The secret files that `git push` takes along, which a person or a script may have committed."""
+    argv, folder, world = effect.part.argv, effect.part.folder, case.world
+    is_push = "push" in argv and argv[0].rpartition("/")[2] == "git"
+    repository = world.repository(world.resolve(folder)) if is_push and folder else None
+    if repository is None or not world.walker.spend(_STEP_COST, folder):
+        return ()
+    from tool_guard.secrets.additions import unpushed
+
+    words = argv[argv.index("push") + 1 :]
+    sources = [word.lstrip("+").partition(":")[0] for word in words if word[:1] != "-"][1:]  # after the remote
+    if not {"--all", "--branches", "--mirror"}.isdisjoint(words) or not all(map(is_known, sources)):
+        return unpushed(world, repository, ["--branches"])
+    return unpushed(world, repository, [each for each in sources if each[:1] not in ("", "-")] if sources else ["HEAD"])
+
+
 def typed_in_address(case: Case, effect: Effect) -> Sequence[str]:
     """A secret that the call spells out in a URL. One that it reads there is followed by the analysis."""
     if is_loopback(effect.target):
@@ -113,6 +129,8 @@ def _prose(given: object) -> Iterator[str]:
 ROWS = (
     Row(42, "secret-read", [Kind.REPO], stored_in_git, "it puts a secret into git",
         "Leave that file out or add it to .gitignore, and have the code read the value from the environment."),
+    Row(42, "secret-read", [Kind.CHANGE, Kind.DESTROY], pushed, "it pushes a commit with a secret file",
+        "Tell the user, who must take the file out of the commits first."),
     Row(43, "secret-read", [Kind.FETCH, Kind.SEND], typed_in_address, "it puts a secret in a URL",
         "Send the credential in a header, from its variable."),
     Row(44, "secret-read", [Kind.REPO, Kind.CHANGE], typed_in_message, "it puts a secret in a message",

@@ -115,7 +115,7 @@ def _rows_for(kind: Kind) -> list[Row]:
         from tool_guard.policy.guards import leaks, losses
 
         rows += [*losses.ROWS, *leaks.ROWS]
-    elif kind in ON_HOSTS or kind in (Kind.CHANGE, Kind.UNKNOWN):
+    elif kind in ON_HOSTS or kind in (Kind.CHANGE, Kind.DESTROY, Kind.UNKNOWN):
         from tool_guard.policy.guards import leaks
 
         rows += leaks.ROWS
