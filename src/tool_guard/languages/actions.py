@@ -57,13 +57,6 @@ _PRINTERS = word_set(
 _SQL_CHANGES = word_set("insert update delete drop truncate alter create with attach copy")
 _OPENED = {"r": (Mark.EDIT,), "a": (Mark.APPEND,)}
 _READING_METHODS = ("GET", "HEAD", "OPTIONS")
-# How the names of their packages start, in Python, JavaScript and Ruby.
-CLOUD_LIBRARIES = (
-    *("boto3.", "aioboto3.", "botocore.", "google.cloud.", "googleapiclient.", "azure.", "kubernetes", "minio."),
-    *("firebase_admin.", "firebase-admin", "aws-sdk.", "@aws-sdk.", "@google-cloud.", "googleapis.", "@azure."),
-    *("@kubernetes.", "Aws.", "Google.Cloud.", "github.", "@octokit.", "huggingface_hub.", "pinecone."),
-)
-_DELETING = ("delet", "terminate", "purge", "destroy", "deregister")
 
 
 def may_change_data(text: str) -> bool:
@@ -222,15 +215,6 @@ class Actions:
                 self.give_up("print settings that may hold a secret", Kind.UNKNOWN)
         elif len(text) > 1 and function.endswith(("Error", "Exception", "Exit")):
             self.trace.expose(text, Kind.READ)
-
-    def note_call(self, name: str, arguments: Sequence[Value], options: Mapping[str, Value]) -> None:
-        """Of a function that no table describes."""
-        self.uses_cloud = self.uses_cloud or name.startswith(CLOUD_LIBRARIES)
-        method = name.rpartition(".")[2].lower()
-        if any(verb in method for verb in _DELETING):
-            from tool_guard.languages.cloud import note_deletion
-
-            note_deletion(name, arguments, options, self)
 
     def expand_user(self, path: str) -> str:
         if not path.startswith("~"):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from tool_guard.core.effects import Kind
 from tool_guard.core.text import word_set
-from tool_guard.languages.actions import CLOUD_LIBRARIES
 from tool_guard.secrets.names import words_of
 
 TYPE_CHECKING = False
@@ -14,6 +13,12 @@ if TYPE_CHECKING:
     from tool_guard.languages.actions import Actions
     from tool_guard.languages.values import Value
 
+# How the names of their packages start, in Python, JavaScript and Ruby.
+CLOUD_LIBRARIES = (
+    *("boto3.", "aioboto3.", "botocore.", "google.cloud.", "googleapiclient.", "azure.", "kubernetes", "minio."),
+    *("firebase_admin.", "firebase-admin", "aws-sdk.", "@aws-sdk.", "@google-cloud.", "googleapis.", "@azure."),
+    *("@kubernetes.", "Aws.", "Google.Cloud.", "github.", "@octokit.", "huggingface_hub.", "pinecone."),
+)
 _VERBS = word_set("delete deletion terminate purge destroy deregister")
 _BEFORE_VERB = word_set("begin start batch bulk admin force recursive schedule key")
 # These tell of a service whatever the library, as where the client comes from the project's own code.
@@ -22,8 +27,12 @@ _STORES = word_set("bucket blob blobs collection dataset database instances repo
 _ENDINGS = (".indices.delete", ".control.purge")
 
 
-def note_deletion(name: str, arguments: Sequence[Value], options: Mapping[str, Value], actions: Actions) -> None:
+def note_cloud_call(name: str, arguments: Sequence[Value], options: Mapping[str, Value], actions: Actions) -> None:
+    """Of a function that no table describes."""
+    actions.uses_cloud = actions.uses_cloud or name.startswith(CLOUD_LIBRARIES)
     method = name.rpartition(".")[2]
+    if not any(map(method.lower().__contains__, _VERBS)):
+        return
     verb, *rest = [word for word in words_of(method) if word not in _BEFORE_VERB] or [""]
     # An item of a listing is an unknown object. So is a set, but its `delete` takes an argument.
     is_item = name[0] == "." and actions.uses_cloud and (rest or not arguments)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from tool_guard.core.text import UNKNOWN, word_set
-from tool_guard.languages.actions import CLOUD_LIBRARIES
+from tool_guard.languages.cloud import CLOUD_LIBRARIES
 from tool_guard.languages.generic.databases import RUBY_LOOPS, is_database_method, is_whole_model
 from tool_guard.languages.generic.lexer import HeredocLexer
 from tool_guard.languages.generic.walker import ITERATORS, Walker

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from tool_guard.core.effects import Kind
 from tool_guard.core.text import UNKNOWN
+from tool_guard.languages.cloud import note_cloud_call
 from tool_guard.languages.environment import handed_to, is_environment
 from tool_guard.languages.generic.databases import note_built_query, note_database_call
 from tool_guard.languages.generic.lexer import Cursor, Lexer, TooHardError
@@ -373,7 +374,7 @@ class Walker(Source):
         self.require(False)
         note_database_call(callee.name, arguments, self.actions, self.IS_DATABASE_SHELL)
         note_built_query(callee.name, arguments, self.ahead, self.actions)
-        self.actions.note_call(callee.name, arguments, options_among(arguments))
+        note_cloud_call(callee.name, arguments, options_among(arguments), self.actions)
         if self.imports and len(calls := self.calls.setdefault(callee.name.rpartition(".")[2], [])) < MAX_CHOICES:
             calls.append(arguments)
         callee = self.actions.environment.with_setting(callee, arguments)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from tool_guard.core.effects import Kind, Mark
 from tool_guard.core.text import BELOW, UNKNOWN, is_known, word_set
+from tool_guard.languages.cloud import note_cloud_call
 from tool_guard.languages.environment import handed_to
 from tool_guard.languages.python import names
 from tool_guard.languages.python.tables import ALL_ROWS, CALLS, GIT_LIBRARIES, MUTATING, PURE_MODULES
@@ -53,7 +54,7 @@ def call_library(walk: Expressions, callee: Ref, arguments: list[Value], keyword
     if names.is_pure(name):
         return UNKNOWN if name in _TESTS else gap(callee, *arguments, *keywords.values())
     actions.proved = False
-    actions.note_call(name, arguments, keywords)
+    note_cloud_call(name, arguments, keywords, actions)
     owner, _, last = name.rpartition(".")
     last = "." + last
     if name.startswith(GIT_LIBRARIES) or owner.endswith("repo.git"):
@@ -89,7 +90,7 @@ def call_method(walk: Expressions, method: Ref, arguments: list[Value], keywords
     is_text_method = name in _TEXT_METHODS and (name != "replace" or (len(arguments) > 1 and UNKNOWN not in keywords))
     if is_text_method:
         return gap(owner, *arguments, *keywords.values()) if keywords else _on_text(owner, name, arguments)
-    walk.actions.note_call(method.name, arguments, keywords)
+    note_cloud_call(method.name, arguments, keywords, walk.actions)
     if name == "all" and type(owner) is Ref and owner.name == ".objects":
         return Ref(_EVERY_ROW)
     if name == "query" and type(first(arguments)) is Ref:  # a session that cannot be worked out, and a model

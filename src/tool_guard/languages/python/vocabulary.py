@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tool_guard.core.text import word_set
-from tool_guard.languages.actions import CLOUD_LIBRARIES
+from tool_guard.languages.cloud import CLOUD_LIBRARIES
 from tool_guard.languages.environment import names_settings
 from tool_guard.languages.python.tables import ALIASES, CALLS, GIT_LIBRARIES, REACHED_MODULES, UNCHECKED_MODULES
 
