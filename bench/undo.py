@@ -22,7 +22,8 @@ class Repository:
             self.write(self.source(number))
         self.write("node_modules/left/index.js")
         (self.root / ".gitignore").write_text("data/\nnode_modules/\n")
-        self.run("git init -q && git add -A && git -c user.name=a -c user.email=a@b.example commit -qm start")
+        self.run("git init -q && git config gc.auto 0")  # or the commit leaves git packing in the background
+        self.run("git add -A && git -c user.name=a -c user.email=a@b.example commit -qm start")
         for name in [*map(self.source, range(20)), *[f"new/{number}.py" for number in range(20)]]:
             self.write(name)
         for number in range(200):

@@ -13,7 +13,8 @@ KEY = "zq7Fk9Lm" + "N2vB8cW4"
 def git(folder, *commands):
     """Each command is words. Returns what the last one prints."""
     for command in commands:
-        argv = ["git", "-c", "user.name=Dev", "-c", "user.email=dev@example.com", *command.split()]
+        argv = ["git", "-c", "user.name=Dev", "-c", "user.email=dev@example.com"]
+        argv += ["-c", "gc.auto=0", *command.split()]  # or a large commit leaves git packing in the background
         done = subprocess.run(argv, cwd=folder, check=True, capture_output=True, text=True)
     return done.stdout
 

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     Folders = Sequence[tuple[str, Sequence[str]]]  # each folder, ending in `/`, and the names of its other entries
 
 MAX_ENTRIES = 1_000_000  # for all the walks of one call
-MAX_SECONDS = 4.0
+MAX_SECONDS = 3.5  # which leaves the rest of a call room within five
 _WORTH_ASKING_GIT = 2000  # entries, which take about as long to list as git does to start
 _MAX_SEARCHED = 1024 * 1024
 _EVERYTHING = Search()
