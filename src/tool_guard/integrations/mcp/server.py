@@ -13,7 +13,7 @@ EXIT_SECONDS = 2
 BUFFER = 64 * 1024  # what a pipe holds
 _TICK = 0.01
 # Ends the server's process group once its own input closes, which happens even if the proxy is killed.
-_WATCHDOG = f"read _; kill -TERM -$0 && sleep {EXIT_SECONDS} && kill -KILL -$0"
+_WATCHDOG = f"read group || exit; read _; kill -TERM -$group && sleep {EXIT_SECONDS} && kill -KILL -$group"
 
 
 @contextmanager
@@ -25,13 +25,18 @@ def running(command: Sequence[str]) -> Iterator[Popen[bytes]]:
         # Windows itself looks only for `.exe`, and `npx` is a `.cmd`.
         yield Popen([shutil.which(command[0]) or command[0], *command[1:]], bufsize=BUFFER, stdin=PIPE, stdout=PIPE)
         return
-    server = Popen(command, bufsize=BUFFER, stdin=PIPE, stdout=PIPE, process_group=0)
-    line = ["/bin/sh", "-c", _WATCHDOG, str(server.pid)]
-    watchdog = Popen(line, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, process_group=0)
+    watchdog = Popen(["/bin/sh", "-c", _WATCHDOG], stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, process_group=0)
+    assert watchdog.stdin is not None
+    watched = watchdog.stdin.fileno()
+
+    def report() -> None:
+        """In the server's process before it starts, so that it is never unwatched. There are no threads yet."""
+        os.write(watched, b"%d\n" % os.getpid())
+
+    server = Popen(command, bufsize=BUFFER, stdin=PIPE, stdout=PIPE, process_group=0, preexec_fn=report)
     try:
         yield server
     finally:
-        assert watchdog.stdin is not None
         watchdog.stdin.close()
         with suppress(ProcessLookupError, PermissionError):  # macOS gives the second for a group that has ended
             while watchdog.poll() is None:
