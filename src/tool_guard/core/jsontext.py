@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 _CONTROLS = ((0, 32), (0x7F, 0xA0), (0x2028, 0x202F), (0x2066, 0x206A))  # with those that turn the direction of text
-_escapes: dict[int, str] = {}
+_ESCAPES = {code: f"\\u{code:04x}" for start, end in _CONTROLS for code in range(start, end)}
 
 
 def loads(data: bytes) -> Any:
@@ -27,17 +27,10 @@ def as_list(value: object) -> list[object]:
     return value if isinstance(value, list) else [] if value is None else [value]
 
 
-def _escaped(text: str) -> str:
-    """So that the line can be shown in a terminal."""
-    if not _escapes:
-        _escapes.update({code: f"\\u{code:04x}" for start, end in _CONTROLS for code in range(start, end)})
-    return text.translate(_escapes)
-
-
 def _text(value: object) -> str:
     if isinstance(value, str):
         text = value.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
-        return f'"{text if text.isprintable() else _escaped(text)}"'
+        return f'"{text if text.isprintable() else text.translate(_ESCAPES)}"'
     if value is None:
         return "null"
     if isinstance(value, bool):
