@@ -170,6 +170,14 @@ def test_a_push_stops_at_a_secret_file_that_somebody_else_committed(subject, pro
     assert "secret-read" not in [hit.rule for hit in ask(subject, command).hits]
 
 
+@pytest.mark.parametrize(("files", "stops"), [("keys/.env", False), (".env keys/.env", True)])
+def test_an_exception_covers_a_pushed_file_and_not_its_twin(subject, project, files, stops):
+    put(project / "keys/.env", (project / ".env").read_text())
+    git(project, f"add -f {files}", "commit -qm a")
+    excepting = guard(project, POLICY | {"guards": {"secret-read": {"except": ["keys/"]}}})
+    assert (ask(excepting, "git push").rule == "secret-read") == stops
+
+
 def test_a_package_s_own_env_file_gives_known_values(subject, project):
     put(project / "api/src/db.py", f"connect('{OTHER}')\n")
     assert ask(subject, "git add api").verdict == "allow"

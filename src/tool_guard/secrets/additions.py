@@ -92,6 +92,6 @@ def unpushed(world: World, repository: Repository, revisions: Sequence[str]) -> 
         world.walker.unfinished = repository.top
         return []
     versions = zip(fields[::2], [f"{repository.top}/{name}" for name in fields[1::2]], strict=False)
-    secret = {facts.split()[3]: path for facts, path in versions if is_secret_path(fold(path))}
-    texts = blobs(world, repository.top, list(secret)) if secret else []
-    return Additions(world, repository.top, held_by="").among(zip(secret.values(), texts, strict=True))
+    secret = [(path, facts.split()[3]) for facts, path in versions if is_secret_path(fold(path))]
+    texts = blobs(world, repository.top, [blob for _, blob in secret]) if secret else []
+    return Additions(world, repository.top, held_by="").among(zip([path for path, _ in secret], texts, strict=True))

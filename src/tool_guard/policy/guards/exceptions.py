@@ -42,7 +42,8 @@ class Exempted:
             return self._names_host(place)
         if effect.kind is Kind.REMOTE_CODE:
             return self._names_every_source(case, effect)
-        if isinstance(effect.on, GitStep) and place[:1] == "/":  # a file that is staged
+        is_pushed = self.guard == "secret-read" and effect.kind in (Kind.CHANGE, Kind.DESTROY)
+        if (isinstance(effect.on, GitStep) or is_pushed) and place[:1] == "/":  # a file that is staged or pushed
             return any(glob.grants(case, layer.root, (place,), False) for glob in self.globs)
         if not isinstance(effect, FileEffect) or effect.remote or not is_known(effect.target):
             return False
